@@ -20,6 +20,7 @@ from hardphase.core.problem import Problem, ProblemLike
 from hardphase.core.reporting import LEVEL
 from hardphase.core.results import Detection, Result
 from hardphase.core.validation import Count, Natural, NonNegative, Rng, coerce
+from hardphase.data.extent import extent_of
 from hardphase.errors import InputError, unknown
 from hardphase.problems import get_problem
 from hardphase.problems.verbs import detect, find_algorithm, find_test, solve
@@ -97,8 +98,8 @@ def analyse(
         loaded = inputs.as_loaded(problem, data, reading)
         prepared, names = problem.prepare(loaded.data), names_of(loaded.data)
         names = names_of(prepared) if names is None else names
-        size, extent = inputs.extent_of(prepared)
-        classes = inputs.labels_of(loaded, prepared, labels, names, size)
+        extent = extent_of(prepared)
+        classes = inputs.labels_of(loaded, prepared, labels, names, extent["n"])
         # As in `solve`, covariates reach every function, and any that cannot use them refuses.
         always = _given(covariates=options.get("covariates", loaded.covariates))
         testing |= named_by(testers, options) | always
@@ -138,7 +139,7 @@ def analyse(
     ]
     analysis = Analysis(
         problem=problem,
-        read=loaded.summary or f"The data has {extent}.",
+        read=loaded.summary or f"The data has {inputs.in_words(extent)}.",
         features=inputs.features_of(prepared),
         changes=list(dict.fromkeys([*loaded.notes, *notes])),
         detection=detection,

@@ -38,12 +38,13 @@ def as_loaded(problem: Problem, data: Any, reading: Mapping[str, Any]) -> Loaded
     return Loaded(data, "", tuple(notes), attrs.get("labels"), attached_to(data).get("covariates"))
 
 
-def extent_of(data: Any) -> tuple[int, str]:
-    """The number of vertices or rows, and the data's size in words."""
-    if isinstance(data, Graph):
-        vertices = counted(data.n, "vertex", "vertices")
-        return data.n, f"{vertices} and {counted(data.edge_count, 'edge')}"
-    return data.shape[0], f"{counted(data.shape[0], 'row')} and {counted(data.shape[1], 'column')}"
+def in_words(extent: Mapping[str, int]) -> str:
+    """The size of a graph or a table, for a sentence."""
+    if "edges" in extent:
+        return (
+            f"{counted(extent['n'], 'vertex', 'vertices')} and {counted(extent['edges'], 'edge')}"
+        )
+    return f"{counted(extent['n'], 'row')} and {counted(extent['dim'], 'column')}"
 
 
 def features_of(data: Any) -> list[str]:

@@ -8,9 +8,8 @@ import numpy as np
 from hardphase.core.calling import in_names, names_of
 from hardphase.core.problem import Problem
 from hardphase.core.results import Result
-from hardphase.data.graphs.graph import Graph
+from hardphase.data.extent import extent_of
 from hardphase.data.graphs.network import Network
-from hardphase.data.regression import Regression
 
 #: A detail that has no entry per vertex or row goes into the JSON if it is no longer than this.
 _LONGEST_DETAIL = 1000
@@ -18,7 +17,7 @@ _LONGEST_DETAIL = 1000
 
 def answer_json(problem: Problem, data: Any, result: Result) -> dict[str, Any]:
     """The input's size, the answer with its details, and the changes, in the data's names."""
-    names, extent = names_of(data), extent_of(problem, data)
+    names, extent = names_of(data), input_sizes(problem, data)
     rows = {"names": names} if names is not None and hasattr(data, "iloc") else {}
     return {
         "input": extent,
@@ -29,18 +28,10 @@ def answer_json(problem: Problem, data: Any, result: Result) -> dict[str, Any]:
     }
 
 
-def extent_of(problem: Problem, data: Any) -> dict[str, int]:
-    """`n`, and the data's other sizes."""
-    if isinstance(data, Regression):
-        return {"n": data.design.shape[1], "rows": len(data.design)}
-    if isinstance(data, Network) and problem.data == "graph":
-        data = problem.prepare(data)  # The edges that count are those that the problem uses.
-    if isinstance(data, Graph):
-        return {"n": data.n, "edges": data.edge_count}
-    if isinstance(data, dict):
-        return {"n": data.get("depth", len(data))}
-    shape = data.shape if hasattr(data, "shape") else (len(data),)
-    return dict(zip(("n", "dim"), shape, strict=False))
+def input_sizes(problem: Problem, data: Any) -> dict[str, int]:
+    """The data's extent. The edges that count are those that the problem uses."""
+    reduced = isinstance(data, Network) and problem.data == "graph"
+    return extent_of(problem.prepare(data) if reduced else data)
 
 
 def spelled(result: Result, problem: Problem, names: np.ndarray | None) -> Any:

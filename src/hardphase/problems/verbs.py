@@ -1,7 +1,7 @@
 """The easy calls: solve, detect and look at the landscape, for any problem by name."""
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ from hardphase.core.problem import Problem, ProblemLike, View
 from hardphase.core.results import Detection, Result, Scores, as_subset, as_values
 from hardphase.core.usercode import is_reference, load_object
 from hardphase.core.validation import Count, Positive, Rng, coerce, validator
+from hardphase.data.extent import extent_of
 from hardphase.data.graphs.graph import Graph
 from hardphase.data.table import as_cells, as_table
 from hardphase.errors import InputError, choose, unknown
@@ -67,7 +68,9 @@ def checked(
         if name not in fields:
             raise unknown("option", name, usable)
         # The data's own size may be restated, if rightly.
-        if name not in ("n", "dim") or coerce(name, given[name], Count) != _extent(data, name):
+        if name not in ("n", "dim") or coerce(name, given[name], Count) != extent_of(data).get(
+            name
+        ):
             raise InputError(
                 f"{name_of(functions[0])} has no use for {name} = {given[name]}. "
                 f"Leave it out. It takes: {', '.join(usable) or 'nothing but the data'}."
@@ -75,11 +78,6 @@ def checked(
     ours = [getattr(function, "func", function) for function in functions if is_ours(function)]
     hints = {name: hint for function in ours for name, hint in hints_of(function).items()} | fields
     return {name: coerce(name, value, hints.get(name)) for name, value in given.items()}
-
-
-def _extent(data: Any, name: str) -> int | None:
-    shape = getattr(data, "shape", None) or ((len(data),) if isinstance(data, Sized) else ())
-    return dict(zip(("n", "dim"), shape, strict=False)).get(name)
 
 
 def solve(
@@ -145,8 +143,8 @@ def _rounded(problem: Problem, data: Any, scores: np.ndarray, known: dict[str, A
     problem.require_rounding()
     if problem.rounds_itself:
         fields = problem.model.annotations()
-        sizes = {name: size for name in ("n", "dim") if (size := _extent(data, name))}
-        parameters = {name: value for name, value in (sizes | known).items() if name in fields}
+        stated = extent_of(data) | known
+        parameters = {name: value for name, value in stated.items() if name in fields}
         return problem.model.build(parameters).round_scores(data, scores)
     rounding = problem.model.rounding
     return call(rounding, data, known | {"scores": scores}, "Rounding") if rounding else scores

@@ -11,7 +11,7 @@ from hardphase._runtime.limits import work_clock
 from hardphase.analysis.notes import collecting_notes
 from hardphase.analysis.showing import Shown
 from hardphase.cli import flags
-from hardphase.cli.answers import answer_json, extent_of, spelled
+from hardphase.cli.answers import answer_json, input_sizes, spelled
 from hardphase.cli.invocation import Invocation
 from hardphase.cli.output import print_changes, print_facts, print_json, print_table, write_charts
 from hardphase.cli.waiting import working
@@ -43,7 +43,7 @@ def run(invocation: Invocation) -> None:
     seed = flags.seed_of(invocation)
     with working(), collecting_notes():
         loaded = flags.read_input(invocation, problem)
-        names, extent = names_of(loaded.data), extent_of(problem, loaded.data)
+        names, extent = names_of(loaded.data), input_sizes(problem, loaded.data)
         truth = _truth(problem, arguments.truth, loaded, names, extent)
         options |= flags.model_values(invocation, problem) | flags.given_with(loaded)
         began = work_clock.now()
