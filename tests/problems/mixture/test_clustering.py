@@ -229,7 +229,7 @@ def test_groups_in_flags(rng):
 
 
 @pytest.mark.parametrize("linkage", ["ward", "single", "average", "complete"])
-@pytest.mark.parametrize("shape", [(300, 5), (40, 30)])
+@pytest.mark.parametrize("shape", [(500, 5), (100, 2), (40, 30)])
 def test_linkage_agrees_with_scipy(rng, linkage, shape):
     table = rng.standard_normal(shape)
     tree = hierarchy.linkage(table, linkage)
@@ -238,8 +238,9 @@ def test_linkage_agrees_with_scipy(rng, linkage, shape):
         assert adjusted_rand(found, hierarchy.fcluster(tree, groups, "maxclust")) == 1
 
 
-def test_wards_rule_keeps_equal_points_together_among_ties(rng):
-    table = rng.integers(3, size=(400, 2))
+@pytest.mark.parametrize("rows", [200, 600])
+def test_wards_rule_keeps_equal_points_together_among_ties(rng, rows):
+    table = rng.integers(3, size=(rows, 2))
     assert adjusted_rand(hp.mixture.hierarchical(table, 9).answer, table @ [1, 3]) == 1
     assert hp.mixture.hierarchical(table, 4).metrics["groups"] == 4
 

@@ -64,18 +64,12 @@ def squared_norms(rows: np.ndarray) -> np.ndarray:
 def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """The number of each point's nearest centre."""
     centres = centres.astype(np.result_type(points, np.float32))
-    labels, halves = np.empty(len(points), dtype=np.intp), squared_norms(centres) / 2
-    size = max(BATCH // len(centres), 256)
+    labels, peaks = np.zeros(len(points), np.int32), np.full(len(points), -np.inf, centres.dtype)
+    halves, size = squared_norms(centres) / 2, max(BATCH // len(centres), 256)
     for start in range(0, len(points), size):
-        _highest(centres @ points[start : start + size].T, halves, labels[start : start + size])
-    return labels
-
-
-def likeliest(shares: np.ndarray) -> np.ndarray:
-    """`shares.argmax(axis=0)`, without NumPy's transposed copy."""
-    labels = np.empty(shares.shape[1], dtype=np.intp)
-    _highest(shares, np.zeros(len(shares), shares.dtype), labels)
-    return labels
+        batch = slice(start, start + size)
+        _highest(centres @ points[batch].T, halves, peaks[batch], labels[batch])
+    return labels.astype(np.intp)
 
 
 def spread_centres(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -88,7 +82,8 @@ def spread_centres(points: np.ndarray, count: int, rng: np.random.Generator) -> 
         best = _closest_with_each(distances, norms, norms[candidates], closest)
         chosen.append(candidates[best])
         closest = distances[best]
-        candidates = _quantile_places(closest, shares)
+        candidates = np.empty(tries, np.intp)
+        _quantile_places(closest, shares, candidates)
     return points[chosen]
 
 
@@ -147,21 +142,19 @@ def _scatter(points: np.ndarray, labels: np.ndarray, means: np.ndarray) -> float
     for i in range(len(points)):
         mean, point = means[labels[i]], points[i]
         for j in range(len(point)):
-            total += (point[j] - mean[j]) ** 2
+            total += (point[j] - mean[j]) * (point[j] - mean[j])
     return total
 
 
 @kernel
-def _highest(scores: np.ndarray, costs: np.ndarray, labels: np.ndarray) -> None:
-    """For each column, the first row whose score most exceeds its cost."""
-    peaks, rows = np.full(len(labels), -np.inf, scores.dtype), np.zeros(len(labels), np.int32)
-    for k in range(len(scores)):
-        row, cost = scores[k], costs[k]
-        for i in range(len(row)):
-            rows[i] = max(rows[i], np.int32(k) if row[i] - cost > peaks[i] else np.int32(0))
-            peaks[i] = max(peaks[i], row[i] - cost)
-    for i in range(len(labels)):
-        labels[i] = rows[i]
+def _highest(scores: np.ndarray, costs: np.ndarray, peaks: np.ndarray, rows: np.ndarray) -> None:
+    """For each column, the first row whose score most exceeds its cost, and by how much."""
+    for k in range(scores.shape[0]):
+        cost = costs[k]
+        for i in range(scores.shape[1]):
+            excess, peak, row = scores[k, i] - cost, peaks[i], rows[i]
+            rows[i] = max(row, np.int32(k) if excess > peak else np.int32(0))
+            peaks[i] = excess if excess > peak else peak
 
 
 @kernel(fastmath=REORDER)
@@ -181,15 +174,14 @@ def _closest_with_each(
 
 
 @kernel(fastmath=REORDER)
-def _quantile_places(weights: np.ndarray, shares: np.ndarray) -> np.ndarray:
+def _quantile_places(weights: np.ndarray, shares: np.ndarray, places: np.ndarray) -> None:
     """Where the running sum of the weights passes each of these rising shares of their total."""
     total = 0.0
     for i in range(len(weights)):
         total += weights[i]
-    places, place, passed = np.empty(len(shares), np.intp), 0, np.float64(weights[0])
+    place, passed = 0, np.float64(weights[0])
     for k in range(len(shares)):
         while passed <= shares[k] * total and place < len(weights) - 1:
             place += 1
             passed += weights[place]
         places[k] = place
-    return places

@@ -15,6 +15,8 @@ Linkage = Literal["ward", "single", "average", "complete"]
 
 #: Up to this many points a column, a table of all distances costs less than searching anew.
 POINTS_PER_COLUMN = 20
+#: Up to this many points SciPy's tree takes a millisecond or two, so no kernel is worth compiling.
+FEW_POINTS = 400
 #: Inner products lose a squared distance that is a smaller share than this of the squared norms.
 RESOLVED = 1e-9
 #: Coordinates that the kernel reads before it returns to Python.
@@ -43,9 +45,12 @@ def link(
 
 
 def merges(points: np.ndarray, linkage: Linkage = "ward") -> np.ndarray:
-    """The tree: for each of the n - 1 merges, the cheapest first, a point of either group."""
+    """The tree: for each of the n - 1 merges, the cheapest first, a point of either group.
+
+    The first of the two stands for the merged group from then on.
+    """
     rows, dim = points.shape
-    if rows < 2 or (linkage == "ward" and rows > POINTS_PER_COLUMN * dim):
+    if rows < 2 or (linkage == "ward" and rows > max(POINTS_PER_COLUMN * dim, FEW_POINTS)):
         return _ward_merges(points)
     require_memory(16 * rows**2, "Linkage of so many points", "Use auto or lloyd.")
     tree = scipy.cluster.hierarchy.linkage(_distances(points), linkage)[:, :2].astype(int)
@@ -55,27 +60,14 @@ def merges(points: np.ndarray, linkage: Linkage = "ward") -> np.ndarray:
     return np.array(members)[tree]
 
 
-@kernel
 def cut(tree: np.ndarray, groups: int) -> np.ndarray:
-    """The labels 0, 1, 2, ... when the `merges` have left so many groups."""
-    parents = np.arange(len(tree) + 1)
-    for step in range(len(parents) - groups):
-        first, second = _root(parents, tree[step, 0]), _root(parents, tree[step, 1])
-        parents[max(first, second)] = min(first, second)
-    count = 0
-    for i in range(len(parents)):  # A parent comes before its children, so it has its label.
-        is_root = parents[i] == i
-        parents[i] = count if is_root else parents[parents[i]]
-        count += is_root
-    return parents
-
-
-@kernel
-def _root(parents: np.ndarray, point: int) -> int:
-    while parents[point] != point:
-        parents[point] = parents[parents[point]]
-        point = parents[point]
-    return point
+    """The labels 0, 1, 2, ..., in order of appearance, when the `merges` leave so many groups."""
+    roots, made = np.arange(len(tree) + 1), tree[: max(len(tree) + 1 - groups, 0)]
+    roots[made[:, 1]] = made[:, 0]
+    while (roots[roots] != roots).any():
+        roots = roots[roots]
+    _, first, labels = np.unique(roots, return_index=True, return_inverse=True)
+    return first.argsort().argsort()[labels]
 
 
 def _distances(points: np.ndarray) -> np.ndarray:
@@ -98,9 +90,10 @@ def _ward_merges(points: np.ndarray) -> np.ndarray:
     centres[:dim] = points.T
     sizes, members, chain = np.ones(rows), np.arange(rows), np.zeros(rows, dtype=int)
     pairs, costs = np.empty((rows - 1, 2), dtype=int), np.empty(rows - 1)
-    left, length = rows, 0
+    left, length, added = rows, 0, np.empty(rows)
+    state = centres, sizes, members, chain, pairs, costs, added, added.view(np.int64)
     while left > 1:
-        left, length = _follow_chain(centres, sizes, members, chain, pairs, costs, left, length)
+        left, length = _follow_chain(*state, left, length)
     return pairs[costs.argsort(kind="stable")]
 
 
@@ -112,6 +105,8 @@ def _follow_chain(
     chain: np.ndarray,
     pairs: np.ndarray,
     costs: np.ndarray,
+    added: np.ndarray,
+    added_bits: np.ndarray,
     left: int,
     length: int,
 ) -> tuple[int, int]:
@@ -125,7 +120,7 @@ def _follow_chain(
             break
         length = max(length, 1)
         last = chain[length - 1]
-        other, cost = _nearest_group(centres, sizes[:left], last)
+        other = _nearest_group(centres, sizes, left, last, added, added_bits)
         place = length - 1
         while place >= 0 and chain[place] != other:
             place -= 1
@@ -134,12 +129,12 @@ def _follow_chain(
             length += 1
             continue
         done, kept, freed = len(sizes) - left, min(last, other), max(last, other)
-        pairs[done, 0], pairs[done, 1], costs[done] = members[kept], members[freed], cost
+        pairs[done, 0], pairs[done, 1], costs[done] = members[kept], members[freed], added[other]
         left, length = left - 1, place
         share = sizes[freed] / (sizes[kept] + sizes[freed])
-        for axis in centres:
-            axis[kept] += share * (axis[freed] - axis[kept])
-            axis[freed] = axis[left]
+        for k in range(len(centres)):
+            centres[k, kept] += share * (centres[k, freed] - centres[k, kept])
+            centres[k, freed] = centres[k, left]
         sizes[kept] += sizes[freed]
         sizes[freed], members[freed] = sizes[left], members[left]
         for place in range(max(length, 1)):
@@ -149,22 +144,31 @@ def _follow_chain(
 
 
 @kernel
-def _nearest_group(centres: np.ndarray, sizes: np.ndarray, group: int) -> tuple[int, float]:
-    """The group whose merger with this one adds the least inertia, and that amount."""
-    costs = np.zeros(len(sizes))
+def _nearest_group(
+    centres: np.ndarray,
+    sizes: np.ndarray,
+    left: int,
+    group: int,
+    added: np.ndarray,
+    added_bits: np.ndarray,
+) -> int:
+    """The group whose merger with this one adds the least inertia; `added` gets each amount."""
+    for j in range(left):
+        added[j] = 0.0
     for k in range(0, len(centres), 4):
         a, b, c, d = centres[k], centres[k + 1], centres[k + 2], centres[k + 3]
         w, x, y, z = a[group], b[group], c[group], d[group]
-        for j in range(len(costs)):
-            costs[j] += (a[j] - w) ** 2 + (b[j] - x) ** 2 + (c[j] - y) ** 2 + (d[j] - z) ** 2
+        for j in range(left):
+            p, q, r, s = a[j] - w, b[j] - x, c[j] - y, d[j] - z
+            added[j] += p * p + q * q + r * r + s * s
     size = sizes[group]
-    for j in range(len(costs)):
-        costs[j] *= size * sizes[j] / (size + sizes[j])
-    costs[group] = np.inf
-    # Costs are not negative, so their bits rank them, in a loop that can be vectorised.
-    bits, least, best = costs.view(np.int64), 2**63 - 1, 0
-    for j in range(len(bits)):
-        least = min(least, bits[j])
-    while bits[best] != least:
+    for j in range(left):
+        added[j] *= size * sizes[j] / (size + sizes[j])
+    added[group] = np.inf
+    # The amounts are not negative, so their bits rank them, in a loop that can be vectorised.
+    least, best = added_bits[group], 0
+    for j in range(left):
+        least = min(least, added_bits[j])
+    while added_bits[best] != least:
         best += 1
-    return best, costs[best]
+    return best

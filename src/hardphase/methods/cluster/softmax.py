@@ -1,4 +1,4 @@
-"""Probabilities from logits, in one trip through memory."""
+"""Probabilities from logits, in single precision."""
 
 import numpy as np
 
@@ -8,14 +8,14 @@ from hardphase.methods.elementary import exp32
 f32 = np.float32
 
 #: Smaller probabilities would end as subnormal numbers, which slow every later product.
-LOWEST_LOGIT = -30
-TILE = 512
+LOWEST_LOGIT = f32(-30)
 
 
 def softmax(logits: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Turn float32 logits (groups, n) plus offsets into probabilities in place; their logsumexp."""
     peaks, totals = np.full(logits.shape[1], -np.inf, f32), np.zeros(logits.shape[1], f32)
     _softmax(logits, offsets.astype(f32), peaks, totals)
+    logits *= 1 / totals
     return (peaks + np.log(totals)).astype(float)
 
 
@@ -23,19 +23,15 @@ def softmax(logits: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 def _softmax(
     logits: np.ndarray, offsets: np.ndarray, peaks: np.ndarray, totals: np.ndarray
 ) -> None:
-    for start in range(0, len(peaks), TILE):
-        peak, total = peaks[start : start + TILE], totals[start : start + TILE]
-        for k in range(len(logits)):
-            row, offset = logits[k, start : start + TILE], offsets[k]
-            for i in range(len(row)):
-                peak[i] = max(peak[i], row[i] + offset)
-        for k in range(len(logits)):
-            row, offset = logits[k, start : start + TILE], offsets[k]
-            for i in range(len(row)):
-                weight = exp32(max(row[i] + offset - peak[i], f32(LOWEST_LOGIT)))
-                row[i] = weight
-                total[i] += weight
-        for k in range(len(logits)):
-            row = logits[k, start : start + TILE]
-            for i in range(len(row)):
-                row[i] /= total[i]
+    groups, count = logits.shape
+    for k in range(groups):
+        offset = offsets[k]
+        for i in range(count):
+            logit, peak = logits[k, i] + offset, peaks[i]
+            peaks[i] = logit if logit > peak else peak
+    for k in range(groups):
+        offset = offsets[k]
+        for i in range(count):
+            logit = logits[k, i] + offset - peaks[i]
+            logits[k, i] = weight = exp32(logit if logit > LOWEST_LOGIT else LOWEST_LOGIT)
+            totals[i] += weight

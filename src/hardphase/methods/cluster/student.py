@@ -15,7 +15,7 @@ import numpy as np
 from hardphase._runtime.jit import kernel
 from hardphase._runtime.limits import Deadline
 from hardphase.core.results import Status
-from hardphase.methods.cluster.kmeans import likeliest, squared_norms
+from hardphase.methods.cluster.kmeans import squared_norms
 from hardphase.methods.cluster.softmax import softmax
 from hardphase.methods.fixed_point import iterate
 from hardphase.methods.tables.repeats import smallest_steps
@@ -77,16 +77,23 @@ class Points:
         return _complete_squares(centres @ white.T, own, squared_norms(white))
 
 
-@kernel
 def _complete_squares(
     products: np.ndarray, by_row: np.ndarray, by_column: np.ndarray
 ) -> np.ndarray:
+    """|a|^2 + |b|^2 - 2 a.b, formed in double precision and kept in single."""
     distances = np.empty(products.shape, np.float32)
-    for k in range(len(products)):
-        row, target, own = products[k], distances[k], by_row[k]
-        for i in range(len(row)):
-            target[i] = max(own + by_column[i] - 2 * row[i], 0.0)
+    _fill_squares(products, by_row, by_column, distances)
     return distances
+
+
+@kernel
+def _fill_squares(
+    products: np.ndarray, by_row: np.ndarray, by_column: np.ndarray, distances: np.ndarray
+) -> None:
+    for k in range(products.shape[0]):
+        own = by_row[k]
+        for i in range(products.shape[1]):
+            distances[k, i] = max(own + by_column[i] - 2 * products[k, i], 0.0)
 
 
 def sphered(points: np.ndarray, root: np.ndarray) -> np.ndarray:
@@ -144,7 +151,7 @@ class StudentMixture:
             shares = self.posterior(Points(rows[block], blur))[0]
             if owners is not None:
                 shares = np.eye(owners.max() + 1, dtype=np.float32)[:, owners] @ shares
-            labels[block], confidence[block] = likeliest(shares), shares.max(axis=0)
+            labels[block], confidence[block] = shares.argmax(axis=0), shares.max(axis=0)
         return labels, confidence
 
 
@@ -161,7 +168,7 @@ class MixtureFit:
 
     @property
     def labels(self) -> np.ndarray:
-        return likeliest(self.responsibilities)
+        return self.responsibilities.argmax(axis=0)
 
     @property
     def method(self) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from hardphase._runtime.limits import Deadline
 from hardphase.core.results import Result, Status
 from hardphase.errors import InputError
-from hardphase.methods.cluster.kmeans import inertia, likeliest
+from hardphase.methods.cluster.kmeans import inertia
 from hardphase.methods.tables.cleaning import Cleaned, Options, clean
 from hardphase.methods.tables.units import standardised
 
@@ -39,7 +39,7 @@ class Grouping:
 
     def labelling(self) -> "Labelling":
         shares = self.responsibilities
-        return Labelling(likeliest(shares), shares.max(axis=0), self.method, self.status)
+        return Labelling(shares.argmax(axis=0), shares.max(axis=0), self.method, self.status)
 
 
 @dataclass(frozen=True, eq=False)

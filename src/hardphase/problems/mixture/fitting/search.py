@@ -7,7 +7,6 @@ import numpy as np
 from hardphase._runtime.limits import Deadline, require_memory
 from hardphase.methods.cluster.kmeans import (
     group_means,
-    likeliest,
     nearest,
     spread_centres,
     squared_norms,
@@ -113,7 +112,9 @@ def label_rows(
         if count_distinct(some, groups) == groups:
             search = MixtureSearch(some, rng, deadline, shape)
             found = learn(search)
-            fit = search.finish(search.best_shape(likeliest(found.responsibilities)), BRIEF_STEPS)
+            fit = search.finish(
+                search.best_shape(found.responsibilities.argmax(axis=0)), BRIEF_STEPS
+            )
             if deadline.passed or (fit.signal > VISIBLE and len(fit.weighted) == groups):
                 blur = search.points.blur
                 if fit.signal < AMPLE and not deadline.passed:

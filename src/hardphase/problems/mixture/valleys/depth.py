@@ -47,17 +47,23 @@ def whitener(points: np.ndarray, labels: np.ndarray, means: np.ndarray) -> np.nd
     return np.linalg.inv(np.linalg.cholesky(scatter / len(points))).T
 
 
+def running_counts(lines: np.ndarray, half: np.ndarray) -> np.ndarray:
+    """How many rows lie between 0 and each edge of a bin, as (2, lines, edges).
+
+    The rows of `half` are counted in the first part, and the others in the second.
+    """
+    counts = np.zeros((2, len(lines), BINS + 1), np.int64)
+    _count(np.ascontiguousarray(lines), half, counts)
+    return counts.cumsum(axis=2)
+
+
 @kernel
-def running_counts(lines: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """For each line, how many of the chosen rows lie between 0 and each edge of a bin."""
-    counts = np.zeros((len(lines), BINS + 1), np.int64)
-    for k in range(len(lines)):
-        for i in range(len(chosen)):
-            if chosen[i] and 0 <= lines[k, i] < 1:
-                counts[k, 1 + int(lines[k, i] * BINS)] += 1
-        for edge in range(BINS):
-            counts[k, edge + 1] += counts[k, edge]
-    return counts
+def _count(lines: np.ndarray, half: np.ndarray, counts: np.ndarray) -> None:
+    for k in range(lines.shape[0]):
+        for i in range(lines.shape[1]):
+            place = lines[k, i]
+            if 0 <= place < 1:
+                counts[1 - half[i], k, 1 + np.int64(place * BINS)] += 1
 
 
 @kernel
@@ -68,11 +74,11 @@ def best_valley(counts: np.ndarray, measured: np.ndarray) -> tuple[float, float]
     large peak beats a ripple in a tail. The sides are measured a bin wider each way, since the
     fullest windows of a sample lie a little off its law's peaks.
     """
-    best, depth, fullness = 0.0, 0.0, counts[SIDE:] - counts[:-SIDE]
+    best, depth = 0.0, 0.0
     for width in MIDDLES:
         for low in range(SIDE, BINS - SIDE - width + 1):
             high = low + width
-            a, b = fullness[: low - SIDE + 1].argmax(), high + fullness[high:].argmax()
+            a, b = _fullest(counts, np.int64(0), low), _fullest(counts, high, np.int64(BINS))
             left = contrast(counts, a, a + SIDE, low, high)
             right = contrast(counts, b, b + SIDE, low, high)
             if min(left, right) > 0 and left * right * min(left, right) > best:
@@ -81,6 +87,16 @@ def best_valley(counts: np.ndarray, measured: np.ndarray) -> tuple[float, float]
                 right = contrast(measured, max(b - 1, high), min(b + SIDE + 1, BINS), low, high)
                 depth = max(min(left, right), 0.0)
     return best, depth
+
+
+@kernel
+def _fullest(counts: np.ndarray, first: int, last: int) -> int:
+    """Where the fullest window of `SIDE` bins starts, among the bins `first:last`."""
+    best, most = first, -1
+    for start in range(first, last - SIDE + 1):
+        if counts[start + SIDE] - counts[start] > most:
+            best, most = start, counts[start + SIDE] - counts[start]
+    return best
 
 
 @kernel
@@ -95,12 +111,11 @@ def contrast(counts: np.ndarray, first: int, last: int, low: int, high: int) -> 
 
 def deep_columns(points: np.ndarray) -> np.ndarray:
     """Which columns have a valley of their own."""
-    counts = running_counts(np.ascontiguousarray(across(points)), np.ones(len(points), bool))
+    counts = running_counts(across(points), np.ones(len(points), bool))[0]
     return np.array([best_valley(each, each)[1] > DEEP for each in counts])
 
 
 def held_out(lines: np.ndarray, half: np.ndarray) -> float:
     """The depth, among the other rows, of the best valley among those of `half`."""
-    lines = np.ascontiguousarray(lines)
-    found = map(best_valley, running_counts(lines, half), running_counts(lines, ~half))
+    found = map(best_valley, *running_counts(lines, half))
     return max(found, key=lambda valley: valley[0])[1]

@@ -83,6 +83,6 @@ def valley_depth(first: np.ndarray, second: np.ndarray) -> float:
     lines = depth.between((places - low) / (high - low))
     depths = [
         max(min(depth.contrast(counts, *peak, *middle) for peak in PEAKS) for middle in MIDDLES)
-        for counts in depth.running_counts(lines, np.ones(count, bool))
+        for counts in depth.running_counts(lines, np.ones(count, bool))[0]
     ]
     return float(np.mean(depths))
