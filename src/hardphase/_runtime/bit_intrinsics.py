@@ -14,14 +14,22 @@ TILE_COLUMNS = 64
 #: With one limb, the entries of this many stripes add up within a byte. With two, those of one do.
 ROUGH_STRIPES = 4
 
-_BYTES = ir.VectorType(ir.IntType(8), 32)
-_SHORTS = ir.VectorType(ir.IntType(16), 16)
+
+def _targets(feature: str) -> bool:
+    chosen = numba.config.CPU_FEATURES
+    features = codegen.get_host_cpu_features() if chosen is None else chosen
+    return f"+{feature}" in features.split(",")
 
 
 def targets_avx2() -> bool:
     """Whether Numba compiles for a processor with AVX2."""
-    chosen = numba.config.CPU_FEATURES
-    return "+avx2" in (codegen.get_host_cpu_features() if chosen is None else chosen).split(",")
+    return _targets("avx2")
+
+
+#: The bytes in the widest register, and its shuffle.
+_WIDTH, _SHUFFLE = (64, "avx512.pshuf.b.512") if _targets("avx512bw") else (32, "avx2.pshuf.b")
+_BYTES = ir.VectorType(ir.IntType(8), _WIDTH)
+_SHORTS = ir.VectorType(ir.IntType(16), _WIDTH // 2)
 
 
 @intrinsic
@@ -68,7 +76,7 @@ def highest_bit(typing_context: Any, word: Any) -> Any:
 def shuffle_sums(
     typing_context: Any, stripes: Any, limbs: Any, sums: Any, stripe: Any, column: Any
 ) -> Any:
-    """Add the table entries of one tile of `stripes` to `sums`, by AVX2's byte shuffle.
+    """Add the table entries of one tile of `stripes` to `sums`, by x86's byte shuffle.
 
     `limbs[stripe, limb, nibble]` is a table of 16 values, small enough that several entries
     add up within a byte. Bytes are then added in pairs, as 16-bit lanes: for each limb and each
@@ -99,12 +107,12 @@ def shuffle_sums(
 def _add_tile(
     builder: Any, source: Any, width: Any, table: Any, limb_count: int, target: Any
 ) -> None:
-    pairs = builder.lshr(width, width.type(1))
+    pairs, columns = builder.lshr(width, width.type(1)), range(0, TILE_COLUMNS, _WIDTH)
     slots = {
-        4 * half + term: _pointer(
-            builder, builder.gep(target, [builder.mul(pairs, width.type(term))]), 16 * half, _SHORTS
+        left + term: _pointer(
+            builder, builder.gep(target, [builder.mul(pairs, width.type(term))]), left // 2, _SHORTS
         )
-        for half in range(2)
+        for left in columns
         for term in range(2 * limb_count)
     }
     totals = {slot: builder.load(address, align=2) for slot, address in slots.items()}
@@ -113,16 +121,16 @@ def _add_tile(
         entries: dict[int, list[Any]] = {slot: [] for slot in slots if slot % 2 == 0}
         for row in range(first, first + together):
             parts = range(2 * limb_count * row, 2 * limb_count * (row + 1))
-            tables = [_in_both_halves(builder, table, 16 * part) for part in parts]
-            for half in range(2):
-                packed = builder.load(_pointer(builder, source, 32 * half, _BYTES), align=1)
+            tables = [_in_every_lane(builder, table, 16 * part) for part in parts]
+            for left in columns:
+                packed = builder.load(_pointer(builder, source, left, _BYTES), align=1)
                 for limb, found in enumerate(_look_up(builder, packed, tables)):
-                    entries[4 * half + 2 * limb].append(found)
+                    entries[left + 2 * limb].append(found)
             source = builder.gep(source, [width])
         for slot, terms in entries.items():
             mixed = builder.bitcast(functools.reduce(builder.add, terms), _SHORTS)
             totals[slot] = builder.add(totals[slot], mixed)
-            totals[slot + 1] = builder.add(totals[slot + 1], builder.lshr(mixed, _SHORTS([8] * 16)))
+            totals[slot + 1] = builder.add(totals[slot + 1], builder.lshr(mixed, _SHORTS(8)))
     for slot, address in slots.items():
         builder.store(totals[slot], address, align=2)
 
@@ -131,20 +139,20 @@ def _pointer(builder: Any, base: Any, offset: int, kind: Any) -> Any:
     return builder.bitcast(builder.gep(base, [ir.IntType(64)(offset)]), kind.as_pointer())
 
 
-def _in_both_halves(builder: Any, base: Any, offset: int) -> Any:
+def _in_every_lane(builder: Any, base: Any, offset: int) -> Any:
     table = builder.load(_pointer(builder, base, offset, ir.VectorType(ir.IntType(8), 16)), align=1)
-    twice = ir.VectorType(ir.IntType(32), 32)([*range(16), *range(16)])
-    return builder.shuffle_vector(table, table, twice)
+    repeats = ir.VectorType(ir.IntType(32), _WIDTH)([i % 16 for i in range(_WIDTH)])
+    return builder.shuffle_vector(table, table, repeats)
 
 
 def _look_up(builder: Any, packed: Any, tables: list[Any]) -> list[Any]:
-    """For each limb, the sums of the two nibbles' entries of 32 bytes."""
+    """For each limb, the sums of the two nibbles' entries of a register of bytes."""
     shuffle = cgutils.get_or_insert_function(
-        builder.module, ir.FunctionType(_BYTES, [_BYTES, _BYTES]), "llvm.x86.avx2.pshuf.b"
+        builder.module, ir.FunctionType(_BYTES, [_BYTES, _BYTES]), f"llvm.x86.{_SHUFFLE}"
     )
-    shifted = builder.lshr(builder.bitcast(packed, _SHORTS), _SHORTS([4] * 16))
-    low = builder.and_(packed, _BYTES([15] * 32))
-    high = builder.and_(builder.bitcast(shifted, _BYTES), _BYTES([15] * 32))
+    shifted = builder.lshr(builder.bitcast(packed, _SHORTS), _SHORTS(4))
+    low = builder.and_(packed, _BYTES(15))
+    high = builder.and_(builder.bitcast(shifted, _BYTES), _BYTES(15))
     return [
         builder.add(builder.call(shuffle, [for_low, low]), builder.call(shuffle, [for_high, high]))
         for for_low, for_high in zip(tables[::2], tables[1::2], strict=True)
