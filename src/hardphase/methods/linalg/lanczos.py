@@ -12,6 +12,7 @@ from hardphase.core.validation import Rng
 from hardphase.errors import InputError
 from hardphase.methods.linalg.lanczos_kernels import lies_above, orthonormalise, top_ritz_pair
 
+MAX_STEPS = 2000
 _SPARE_VECTORS = 40
 _LONGEST_WAIT = 8
 #: Rounding blurs a repeated eigenvalue, and leaves up to this share of an exhausted space's image.
@@ -49,7 +50,7 @@ def lanczos(
     rng: Rng,
     end: Literal["top", "bottom"] = "top",
     tolerance: float = 1e-3,
-    max_steps: int = 2000,
+    max_steps: int = MAX_STEPS,
     start: np.ndarray | None = None,
     beyond: float | None = None,
     deadline: Deadline | None = None,
