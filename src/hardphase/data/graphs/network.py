@@ -119,7 +119,7 @@ class Network(Graph):
         self._note_simplified(self.sources, self.targets, self._simple)
         return self._simple
 
-    def adjacency(self, weighted: bool = True) -> scipy.sparse.csr_array:
+    def adjacency(self, weighted: bool = True) -> "scipy.sparse.csr_array":
         """The signed weights without loops; entry (u, v) is the arc u to v if it is `directed`.
 
         An undirected network's matrix is symmetric. A tie that is listed again with the same
@@ -186,7 +186,7 @@ class Network(Graph):
             first, second = np.minimum(first, second), np.maximum(first, second)
         return first.astype(np.int64) * self.n + second
 
-    def _matrix(self, values: np.ndarray) -> scipy.sparse.csr_array:
+    def _matrix(self, values: np.ndarray) -> "scipy.sparse.csr_array":
         require_memory(48 * len(values), "The matrix of this network")
         proper = self.sources != self.targets
         ends = self.sources[proper], self.targets[proper]

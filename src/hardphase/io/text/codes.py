@@ -21,9 +21,25 @@ def factorize(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         present = np.zeros(ids.max() + 1, bool)
         present[ids] = True
         return (np.cumsum(present, dtype=np.int32) - 1)[ids], spelled(np.flatnonzero(present))
-    # By columns, so that a graph takes each as its edges' ends without a copy.
-    codes = np.empty(cells.shape, np.int32, order="F")
+    codes, names = _encoded(*cells.arrays())
+    words = str(names.data, "utf-8").replace('""', '"').split("\0")[:-1]
+    return codes.reshape(cells.shape), np.array(words, object)
+
+
+def _encoded(
+    text: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's code, and the distinct texts with a NUL after each."""
     # The salt never shows in the result; it keeps a file from being made of collisions.
     salt = np.uint64(secrets.randbits(64) | 1)
-    names = kernels.encode(*cells.arrays(), salt, codes if codes.ndim == 2 else codes[:, None])
-    return codes, np.array(str(names.data, "utf-8").replace('""', '"').split("\0")[:-1], object)
+    codes, keys = np.empty(len(starts), np.int32), np.empty(kernels.BATCH, np.uint64)
+    table, names = np.zeros((2**15, 2), np.uint64), np.zeros(len(text) + len(starts) + 1, np.uint8)
+    done = seen = size = 0
+    while True:
+        done, seen, size = kernels.encode(
+            text, starts, ends, salt, table, keys, names, codes, done, seen, size
+        )
+        if done == len(starts):
+            return codes, names[:size]
+        full, table = table, np.zeros((2 * len(table), 2), np.uint64)
+        kernels.rehash(full, table)

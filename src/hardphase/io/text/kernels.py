@@ -10,32 +10,16 @@ BLANK, WORD, TRUTH, INTEGER, REAL, MARKED = range(6)
 #: A comment mark counts before a space or a second mark only, or before anything.
 BEFORE_SPACE, ALWAYS = 1, 2
 
-_NEWLINE, _RETURN, _SPACE, _ZERO = b"\n\r 0"
+#: What a byte is to `split`: a cell's content, padding, or the end of a cell or line.
+CONTENT, PADDING, SEPARATOR, NEWLINE = range(4)
+#: `encode` hashes this many cells before it looks them up.
+BATCH = 64
+
+_SPACE, _ZERO = b" 0"
 _PLUS, _COMMA, _MINUS, _POINT, _LOWER_E, _UPPER_E = b"+,-.eE"
 _EXACT_DIGITS = 15
-_BATCH, _HALF = 64, np.uint64(32)
+_ONE, _HALF = np.uint64(1), np.uint64(32)
 _FALSE, _TRUE = (int.from_bytes(word) for word in (b"false", b"true"))
-
-
-@kernel
-def count_breaks(text: np.ndarray, separator: int) -> tuple[int, int]:
-    """Upper bounds on the numbers of cells and of rows."""
-    gaps = lines = 1
-    for at in range(len(text)):
-        byte = text[at]
-        lines += (byte == _NEWLINE) | (byte == _RETURN)
-        gaps += (byte <= _SPACE) if separator == _SPACE else (byte == separator)
-    return (gaps if separator == _SPACE else gaps + lines), lines
-
-
-@kernel(inline="always")
-def _ends_line(byte: int) -> bool:
-    return (byte == _NEWLINE) | (byte == _RETURN)
-
-
-@kernel(inline="always")
-def _is_padding(byte: int, separator: int) -> bool:
-    return byte <= _SPACE and not _ends_line(byte) and (byte != separator or byte == _SPACE)
 
 
 @kernel
@@ -54,7 +38,8 @@ def _closing_quote(text: np.ndarray, at: int) -> int:
 @kernel
 def split(
     text: np.ndarray,
-    separator: int,
+    roles: np.ndarray,
+    spaced: bool,
     quote: int,
     marks: np.ndarray,
     starts: np.ndarray,
@@ -63,23 +48,24 @@ def split(
 ) -> tuple[int, int, int]:
     """Fill in the cells and each row's width; return their counts, and any unclosed quote's offset.
 
-    A space as `separator` means any run of white space. Cells are trimmed. Comment lines, blank
-    rows and the blank cells that end a row are dropped.
+    `roles` and `marks` have an entry for each byte. If `spaced`, padding separates too. Cells are
+    trimmed. Comment lines, blank rows and the blank cells that end a row are dropped.
     """
-    size, spaced = len(text), separator == _SPACE
-    at = cells = rows = 0
+    size, boundary = len(text), PADDING if spaced else SEPARATOR
+    at = cells = rows = np.int64(0)  # Not a literal, for which callees would be compiled twice.
     while at < size:
         first = filled = cells
-        while True:
-            while at < size and _is_padding(text[np.uint64(at)], separator):
-                at += 1
-            if at == size or _ends_line(text[np.uint64(at)]):
-                break
+        while at < size:
             byte = text[np.uint64(at)]
+            if roles[byte] == PADDING:
+                at += 1
+                continue
+            if roles[byte] == NEWLINE:
+                break
             if marks[byte] and (cells == first or spaced):
                 alone = at + 1 == size or text[at + 1] <= _SPACE or text[at + 1] == byte
                 if alone or (marks[byte] == ALWAYS and cells == first):
-                    while at < size and not _ends_line(text[at]):
+                    while at < size and roles[text[at]] != NEWLINE:
                         at += 1
                     break
             start, end = at, -1
@@ -88,17 +74,14 @@ def split(
                 if closing < 0:
                     return cells, rows, at
                 after = closing + 1
-                while not spaced and after < size and _is_padding(text[after], separator):
+                while not spaced and after < size and roles[text[after]] == PADDING:
                     after += 1
-                if after == size or text[after] <= _SPACE or text[after] == separator:
+                if after == size or roles[text[after]] != CONTENT:
                     start, end, at = at + 1, closing, after
                     while start < end and text[start] <= _SPACE:
                         start += 1
             if end < 0:
-                while at < size:
-                    byte = text[np.uint64(at)]
-                    if byte == separator or (byte <= _SPACE and (spaced or _ends_line(byte))):
-                        break
+                while at < size and roles[text[np.uint64(at)]] < boundary:
                     at += 1
                 end = at
             while end > start and text[np.uint64(end - 1)] <= _SPACE:
@@ -107,7 +90,7 @@ def split(
             cells += 1
             if end > start:
                 filled = cells
-            if at < size and text[np.uint64(at)] == separator:
+            if at < size and roles[text[np.uint64(at)]] == SEPARATOR:
                 at += 1
         at += 1
         cells = filled
@@ -160,9 +143,11 @@ def classify(
             kinds[cell], values[cell] = INTEGER, -value if sign == _MINUS else value
             continue
         lowered = 0
-        for at in range(start, min(end, start + 6)):
-            lowered = (lowered << 8) | text[at] | _SPACE
-        kinds[cell] = TRUTH if lowered in (_FALSE, _TRUE) else _kind_of_number(text, first, end)
+        while start < end <= start + 5:
+            lowered = (lowered << 8) | text[start] | _SPACE
+            start += 1
+        is_truth = (lowered == _FALSE) | (lowered == _TRUE)
+        kinds[cell] = TRUTH if is_truth else _kind_of_number(text, first, end)
         values[cell] = lowered == _TRUE
 
 
@@ -180,72 +165,65 @@ def join(text: np.ndarray, starts: np.ndarray, ends: np.ndarray, joined: np.ndar
 
 @kernel
 def encode(
-    text: np.ndarray, starts: np.ndarray, ends: np.ndarray, salt: np.uint64, codes: np.ndarray
-) -> np.ndarray:
-    """Fill in `codes` row by row, numbering the cells' texts as they first appear.
+    text: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    salt: np.uint64,
+    table: np.ndarray,
+    keys: np.ndarray,
+    names: np.ndarray,
+    codes: np.ndarray,
+    first: int,
+    seen: int,
+    size: int,
+) -> tuple[int, int, int]:
+    """Number the cells' texts as they first appear, from `first` on, until `table` is half full.
 
-    Returns the distinct texts, with a NUL after each. A row of the hash table has a text's key,
-    and then its place among those (above) and its code plus one (below).
+    `names[:size]` holds the `seen` distinct texts, with a NUL after each. A row of the hash table
+    has a text's key, and then its place in `names` (above) and its code plus one (below). Returns
+    the new `first`, `seen` and `size`.
     """
-    table, names, size, seen = np.zeros((1024, 2), np.uint64), np.empty(1024, np.uint8), 0, 0
-    keys, row, column = np.empty(_BATCH, np.uint64), 0, 0
-    for first in range(0, len(starts), _BATCH):
-        batch = range(first, min(first + _BATCH, len(starts)))
-        if 2 * (seen + _BATCH) > len(table):
-            table = _doubled(table)
-        needed = size
-        for cell in batch:
-            keys[cell - first] = _key(text, starts[cell], ends[cell], salt)
-            needed += int(ends[cell] - starts[cell]) + 1
-        if needed > len(names):
-            names = np.concatenate((names, np.empty(needed, np.uint8)))
-        last = np.uint64(len(table) - 1)
+    last = np.uint64(len(table) - 1)
+    while first < len(starts) and 2 * (seen + BATCH) <= len(table):
+        count = BATCH if first + BATCH < len(starts) else len(starts) - first
+        for place in range(count):
+            key = np.uint64(0)
+            for at in range(starts[first + place], ends[first + place]):
+                key = (key ^ text[at]) * salt
+            keys[place] = key ^ (key >> _HALF)
         # Touching a batch's rows and names first lets their fetches from memory overlap.
-        for place in range(len(batch)):
-            codes[row, column] = names[table[keys[place] & last, 1] >> _HALF]
-        for cell in batch:
-            key, start, end = keys[cell - first], np.int64(starts[cell]), np.int64(ends[cell])
+        for place in range(count):
+            codes[first] = names[table[keys[place] & last, 1] >> _HALF]
+        for place in range(count):
+            key, start, end = keys[place], starts[first], ends[first]
             slot = key & last
             while table[slot, 1]:
-                if table[slot, 0] == key and _spells(
-                    names, table[slot, 1] >> _HALF, text, start, end
-                ):
-                    break
-                slot = (slot + np.uint64(1)) & last
+                if table[slot, 0] == key:
+                    name, at = table[slot, 1] >> _HALF, np.uint64(start)
+                    while at < end and names[name] == text[at]:
+                        name, at = name + _ONE, at + _ONE
+                    if at == end and names[name] == 0:
+                        break
+                slot = (slot + _ONE) & last
             if not table[slot, 1]:
                 seen += 1
                 table[slot, 0], table[slot, 1] = key, (size << 32) | seen
-                names[size : size + end - start] = text[start:end]
-                size += int(end - start) + 1
-                names[size - 1] = 0
-            codes[row, column] = np.int32(table[slot, 1]) - 1
-            row, column = (row + 1, 0) if column + 1 == codes.shape[1] else (row, column + 1)
-    return names[:size]
-
-
-@kernel(inline="always")
-def _key(text: np.ndarray, start: int, end: int, salt: np.uint64) -> np.uint64:
-    key = np.uint64(0)
-    for at in range(start, end):
-        key = (key ^ np.uint64(text[np.uint64(at)])) * salt
-    return key ^ (key >> _HALF)
-
-
-@kernel(inline="always")
-def _spells(names: np.ndarray, place: np.uint64, text: np.ndarray, start: int, end: int) -> bool:
-    for at in range(start, end):
-        if names[place] != text[np.uint64(at)]:
-            return False
-        place += np.uint64(1)
-    return names[place] == 0
+                for at in range(start, end):
+                    names[size] = text[at]
+                    size += 1
+                size += 1
+            codes[first] = np.int32(table[slot, 1]) - 1
+            first += 1
+    return first, seen, size
 
 
 @kernel
-def _doubled(table: np.ndarray) -> np.ndarray:
-    larger, last = np.zeros((2 * len(table), 2), np.uint64), np.uint64(2 * len(table) - 1)
-    for old in np.flatnonzero(table[:, 1]):
-        slot = table[old, 0] & last
-        while larger[slot, 1]:
-            slot = (slot + np.uint64(1)) & last
-        larger[slot, 0], larger[slot, 1] = table[old, 0], table[old, 1]
-    return larger
+def rehash(table: np.ndarray, larger: np.ndarray) -> None:
+    """Move the rows of `encode`'s hash table into a larger one of zeros."""
+    last = np.uint64(len(larger) - 1)
+    for old in range(len(table)):
+        if table[old, 1]:
+            slot = table[old, 0] & last
+            while larger[slot, 1]:
+                slot = (slot + _ONE) & last
+            larger[slot, 0], larger[slot, 1] = table[old, 0], table[old, 1]

@@ -94,13 +94,18 @@ def split(
     """The rows of a text whose dialect is known. `marks` start comment lines."""
     table = np.zeros(256, np.uint8)
     table[list(marks.encode())] = when
-    buffer = np.frombuffer(text, np.uint8)
-    most_cells, most_rows = kernels.count_breaks(buffer, ord(separator))
+    roles = np.full(256, kernels.CONTENT, np.uint8)
+    roles[: ord(" ")], roles[list(b"\r\n")] = kernels.PADDING, kernels.NEWLINE
+    roles[ord(separator)], roles[ord(" ")] = kernels.SEPARATOR, kernels.PADDING
+    buffer, spaced = np.frombuffer(text, np.uint8), separator == " "
+    most_rows = 1 + sum(np.count_nonzero(buffer == byte) for byte in b"\r\n" if byte in text)
+    breaks = np.count_nonzero(buffer <= ord(" ") if spaced else buffer == ord(separator))
+    most_cells = breaks + (1 if spaced else most_rows)
     source.require_memory(len(text) + 8 * most_cells + 4 * most_rows)
     starts, ends = np.empty((2, most_cells), np.uint32)
     widths = np.empty(most_rows, np.int32)
     cells, rows, unclosed = kernels.split(
-        buffer, ord(separator), ord(quote or "\0"), table, starts, ends, widths
+        buffer, roles, spaced, ord(quote or "\0"), table, starts, ends, widths
     )
     if unclosed >= 0:
         raise source.error("A quote opens here and never closes.", line_at(text, unclosed))
