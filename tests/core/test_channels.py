@@ -98,3 +98,48 @@ def test_a_channels_setting_can_be_swept():
         {"n": 9, "ratio": 1, "channel": "probit", "channel.variance": 3}
     )
     assert model.channel == hp.channels.Probit(3)
+
+
+FAMILIES = """
+import hardphase as hp
+
+def noisy(scale):
+    return hp.Channel(lambda y, z: -abs(y - z) / scale, lambda z, rng: rng.laplace(z, scale))
+
+def sparse(share):
+    return hp.priors.Discrete([-1, 0, 1], [share / 2, 1 - share, share / 2])
+
+FIXED = noisy(1)
+"""
+
+
+@pytest.fixture
+def families(tmp_path):
+    (tmp_path / "families.py").write_text(FAMILIES)
+    return tmp_path / "families.py"
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_settings_of_an_own_prior_and_channel_are_axes_like_ours(families):
+    common = {"n": 1000, "ratio": 0.3, "channel.scale": [0.2, 0.5]}
+    own = {"prior": f"{families}:sparse", "prior.share": [0.1, 0.3], "channel": f"{families}:noisy"}
+    ours = {"prior": "sparse-rademacher", "prior.rho": [0.1, 0.3], "channel": "laplace"}
+    found, expected = (hp.theory_grid("glm", **common, **one).table().mmse for one in (own, ours))
+    assert expected.nunique() == 4
+    assert list(found) == pytest.approx(list(expected), abs=2e-3)
+
+
+def test_an_own_channel_is_rebuilt_with_its_settings_from_its_name(families):
+    channel = as_channel(f"{families}:noisy", scale="0.5")
+    assert str(as_channel(str(channel))) == str(channel)
+    assert as_channel(str(channel)).fisher_information == pytest.approx(4, rel=1e-3)
+    assert as_channel(str(channel), scale=2).fisher_information == pytest.approx(0.25, rel=1e-3)
+
+
+def test_a_setting_that_an_own_channel_lacks_is_refused(families):
+    with pytest.raises(hp.InputError, match="no setting scale"):
+        as_channel(f"{families}:FIXED", scale=1)
+    with pytest.raises(hp.InputError, match="width"):
+        as_channel(f"{families}:noisy", width=1)
+    with pytest.raises(hp.InputError, match="NAME is a function"):
+        as_channel(as_channel(f"{families}:FIXED"), scale=1)

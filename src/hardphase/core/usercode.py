@@ -3,12 +3,15 @@
 import hashlib
 import importlib.machinery
 import importlib.util
+import inspect
 import re
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from hardphase.core.validation import coerce
 from hardphase.errors import InputError, unknown
 
 
@@ -24,6 +27,24 @@ def load_object(reference: str) -> Any:
     if not hasattr(module, name):
         raise unknown(f"name in {file}:", name, [n for n in vars(module) if not n.startswith("_")])
     return getattr(module, name)
+
+
+def load_with_settings(reference: str, settings: Mapping[str, Any]) -> Any:
+    """The object of `file.py:name` or, if that is a function, its value at numeric `settings`."""
+    found = load_object(reference)
+    if not inspect.isfunction(found):
+        if settings:
+            raise InputError(
+                f"{reference} has no setting {next(iter(settings))}. "
+                "Name a function that takes it and returns the object."
+            )
+        return found
+    numbers = {name: coerce(name, value, float) for name, value in settings.items()}
+    arguments = {name: int(x) if x.is_integer() else x for name, x in numbers.items()}
+    try:
+        return found(**arguments)
+    except Exception as error:
+        raise InputError(f"{reference} raised {type(error).__name__}: {error}") from error
 
 
 def _load_module(path: Path) -> ModuleType:

@@ -36,7 +36,7 @@ class Channel(OutputChannel):
             raise InputError("A channel needs two functions: log_density(y, z) and draw(z, rng).")
         self._log_density, self._draw = log_density, draw
         self._values = None if values is None else _distinct(values)
-        # The `file.py:name` from which it was loaded, if it was.
+        # The `file.py:name` from which it was loaded, if it was, with any settings.
         self.reference = self.name
 
     @property

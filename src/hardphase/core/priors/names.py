@@ -1,6 +1,7 @@
 """A prior from its name, as commands, files and stores spell it."""
 
 import dataclasses
+import warnings
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from hardphase.core.priors.families import (
     Spherical,
     TwoPoint,
 )
-from hardphase.core.usercode import is_reference, load_object
+from hardphase.core.usercode import is_reference, load_with_settings
 from hardphase.core.validation import Converted, Parsed
 from hardphase.errors import InputError, choose, unknown
 
@@ -36,10 +37,14 @@ PRIORS: dict[str, type[Prior]] = {
 def as_prior(value: Any, **settings: Any) -> Prior:
     """A prior from an object, a name such as `two-point:0.1`, `file.py:NAME` or (values, weights).
 
-    `settings` give or replace its parameter: `as_prior("two-point", p=0.1)`.
+    `settings` give or replace its parameter: `as_prior("two-point", p=0.1)`. If `NAME` is a
+    function that returns a prior, they are its arguments.
     """
     if isinstance(value, str) and is_reference(value):
-        value = load_object(value)
+        with warnings.catch_warnings():
+            if settings:  # A diagram builds dozens of them, each with a factor of its own.
+                warnings.filterwarnings("ignore", "The prior's values were divided")
+            value, settings = load_with_settings(value, settings), {}
     if isinstance(value, tuple | list) and len(value) == 2 and np.ndim(value[0]) == 1:
         value = Discrete(*value)
     if isinstance(value, Prior):
