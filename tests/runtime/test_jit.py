@@ -2,7 +2,10 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+
+from hardphase._runtime.jit import kernel
 
 IMPORT = "from hardphase._runtime.jit import kernel\n"
 FILES = {
@@ -64,9 +67,8 @@ def test_two_cold_processes_keep_their_signatures_apart(package):
 
 def test_a_damaged_file_costs_one_compilation(package):
     run(package)
-    callee, caller = sorted((package.parent / "cache").rglob("*.nbc"), reverse=True)
-    callee.write_bytes(b"")
-    caller.write_bytes(caller.read_bytes()[:-200] + bytes(200))
+    (file,) = (package.parent / "cache").rglob("*.nbc")
+    file.write_bytes(file.read_bytes()[:-200] + bytes(200))
     assert (run(package), run(package)) == ("2 0", "2 1")
 
 
@@ -91,3 +93,42 @@ def test_kernels_run_on_a_numba_with_other_internals(package):
     run(package)
     before = "from numba.core.compiler import CompileResult as C; del C._rebuild, C._reduce; "
     assert run(package, before=before) == "2 0"
+
+
+@kernel
+def is_nan(x):
+    return x != x
+
+
+@kernel(fastmath=True)
+def without_nans(x):
+    return is_nan(x)
+
+
+@kernel
+def with_nans(x):
+    return is_nan(x)
+
+
+def test_a_callee_does_not_keep_the_arithmetic_of_its_first_caller(monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    assert not without_nans(1.0)
+    assert with_nans(np.nan) and is_nan(np.nan)
+
+
+@kernel
+def checked(x):
+    if x < 0:
+        raise ValueError("negative", x)
+    return x
+
+
+@kernel
+def doubled(x):
+    return 2 * checked(x)
+
+
+def test_a_callee_can_raise():
+    assert doubled(2) == 4
+    with pytest.raises(ValueError, match="negative"):
+        doubled(-1)

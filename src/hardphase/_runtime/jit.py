@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, overload
 
-import numba
 from numba.core import event
 
+from hardphase._runtime.compiler import KernelDispatcher
 from hardphase._runtime.kernel_cache import KernelCache
 from hardphase._runtime.limits import work_clock
 
@@ -25,7 +25,7 @@ def kernel(function: Kernel | None = None, /, **options: Any) -> Any:
 
     def decorate(function: Kernel) -> Kernel:
         settings = {"nogil": True, "error_model": "numpy"} | options
-        compiled = numba.njit(**settings)(function)
+        compiled = KernelDispatcher(function, targetoptions=settings)
         compiled._cache = KernelCache(function, settings)
         return compiled
 

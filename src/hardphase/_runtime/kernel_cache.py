@@ -24,6 +24,8 @@ import numba
 import numpy as np
 import platformdirs
 
+from hardphase._runtime import compiler
+
 _STARTED = time.time()
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -74,7 +76,7 @@ class KernelCache:
 
     def _paths(self, signature: Any, codegen: Any) -> list[Path]:
         function = self._function
-        homes = {function.__module__, *_class_homes(signature)}
+        homes = {compiler.__name__, function.__module__, *_class_homes(signature)}
         parts = (
             (sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__),
             codegen.magic_tuple(),
@@ -153,7 +155,7 @@ def _home_of(value: Any) -> str:
     if isinstance(value, ModuleType):
         return value.__name__
     named_tuple = isinstance(value, type) and issubclass(value, tuple)
-    if named_tuple or type(value).__module__.startswith("numba."):
+    if named_tuple or any(kind.__module__.startswith("numba.") for kind in type(value).__mro__):
         return str(getattr(value, "__module__", ""))
     return ""
 
