@@ -106,6 +106,8 @@ class Problem:
         data: The kind of file that holds an instance.
         extension: That of an instance's usual file, where it is not its kind's.
         prepare: Turns whatever a user holds into the data that tests and hooks are given.
+        plain: Turns it into what the sampler draws, where `prepare` keeps more, such as a
+            table's names and missing cells.
         algorithms: By name; the first is the default of `solve`.
         sweep_algorithms: Those that a sweep compares by default; unset, the first algorithm.
         product_only: The algorithms and tests that work on a lazily drawn `Operator`.
@@ -127,6 +129,7 @@ class Problem:
     extension: str = ""
     answer: Shape = "values"
     prepare: Callable[[Any], Any] = np.asarray
+    plain: Callable[[Any], Any] | None = None
     algorithms: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     sweep_algorithms: Sequence[str] = ()
     product_only: Sequence[str] = ()
@@ -149,6 +152,10 @@ class Problem:
     def rounds_itself(self) -> bool:
         """Whether the model has its own `round_scores`, which needs a whole model."""
         return self.model.round_scores is not Model.round_scores
+
+    def as_sampled(self, data: Any) -> Any:
+        """The data in the form that a user's function also gets in a study."""
+        return (self.plain or self.prepare)(data)
 
     def require_rounding(self) -> None:
         """Refuse soft scores where they are no answer as they stand, and nothing rounds them."""

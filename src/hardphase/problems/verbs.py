@@ -28,7 +28,6 @@ from hardphase.core.usercode import is_reference, load_object
 from hardphase.core.validation import Count, Positive, Rng, coerce, validator
 from hardphase.data.extent import extent_of
 from hardphase.data.graphs.graph import Graph
-from hardphase.data.table import as_cells, as_table
 from hardphase.errors import InputError, choose, unknown
 from hardphase.problems import get_problem
 
@@ -112,10 +111,9 @@ def solve(
     if limited:
         # A certificate shares the limit with the search.
         offered["time_limit"] = seconds / 2 if seconds and certify else seconds
-    outcome = call(function, data if own else _for_users(problem, data), offered, name)
-    result = (
-        outcome if own and isinstance(outcome, Result) else _adopt(problem, data, outcome, offered)
-    )
+    result = call(function, data if own else problem.as_sampled(data), offered, name)
+    if not (own and isinstance(result, Result)):
+        result = _adopt(problem, data, result, offered)
     if certify and problem.certify is not None:
         if seconds:
             offered["time_limit"] = max(deadline.remaining, 1e-3)
@@ -123,11 +121,6 @@ def solve(
         result = dataclasses.replace(result, metrics=result.metrics | bounds)
     # A user's function may answer in any form.
     return problem.summarised(result) if own else result
-
-
-def _for_users(problem: Problem, data: Any) -> Any:
-    """The data in the form that a study gives a user's function: a table is a plain array."""
-    return as_table(data) if problem.prepare is as_cells else problem.prepare(data)
 
 
 def _helpers(problem: Problem, ours: bool, certify: bool) -> list[Callable[..., Any]]:
@@ -229,7 +222,7 @@ def _observe(
     functions = detector.statistic, detector.nulls[null].function
     offered = checked(problem, functions, attached_to(data) | options, data)
     offered["rng"] = np.random.default_rng(rng)
-    prepared = problem.prepare(data) if is_ours(detector.statistic) else _for_users(problem, data)
+    prepared = problem.prepare(data) if is_ours(detector.statistic) else problem.as_sampled(data)
     return prepared, float(call(detector.statistic, prepared, offered)), offered
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from hardphase.core.detection import Computed, Detector
 from hardphase.core.problem import Examples, Metric, Planting, Problem
-from hardphase.data.table import as_cells
+from hardphase.data.table import as_cells, as_table
 from hardphase.methods.tables.resampling import ResampledInLaw
 from hardphase.problems.mixture import planting
 from hardphase.problems.mixture.algorithms.amp import amp
@@ -84,6 +84,7 @@ PROBLEM = Problem(
     },
     data="table",
     prepare=as_cells,
+    plain=as_table,
     algorithms={function.__name__.replace("_", "-"): function for function in _ALGORITHMS},
     sweep_algorithms=("lloyd", "em", "amp"),
     tests={

@@ -4,7 +4,7 @@ from typing import Any
 
 from hardphase.core.detection import Computed, Detector
 from hardphase.core.problem import Examples, Metric, Problem
-from hardphase.data.table import as_cells
+from hardphase.data.table import as_cells, as_table
 from hardphase.methods.tables.resampling import ResampledInLaw
 from hardphase.problems.ngca import detection, moment_tests
 from hardphase.problems.ngca.advantage import GapExample, assess_polynomial
@@ -87,6 +87,7 @@ PROBLEM = Problem(
     data="table",
     answer="values",
     prepare=as_cells,
+    plain=as_table,
     algorithms={
         "auto": auto,
         "covariance": covariance,

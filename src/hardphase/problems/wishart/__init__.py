@@ -1,7 +1,7 @@
 """The spiked Wishart problem: the real principal components of a table."""
 
 from hardphase.core.problem import Examples, Metric, Problem
-from hardphase.data.table import as_cells
+from hardphase.data.table import as_cells, as_table
 from hardphase.problems.wishart.amp import amp
 from hardphase.problems.wishart.components import components
 from hardphase.problems.wishart.detection import TESTS, extreme_eigenvalue
@@ -21,6 +21,7 @@ PROBLEM = Problem(
     data="table",
     answer="other",
     prepare=as_cells,
+    plain=as_table,
     algorithms={"components": components, "pca": pca, "amp": amp},
     sweep_algorithms=("pca",),
     tests=TESTS,
