@@ -29,9 +29,11 @@ def record(row: Mapping[str, Any], scale: str, order: Sequence[str], folder: Pat
     folder.mkdir(exist_ok=True)
     table = pd.DataFrame([rows[name] for name in order if name in rows])
     table.to_csv(path, index=False, float_format="%.5g")
+    # Some peers bring an older BLAS of their own.
+    pools = [pool for pool in threadpool_info() if "numpy" in pool["filepath"]]
     machine = {
         "processor": f"{platform.machine()} ({llvmlite.binding.get_host_cpu_name()})",
-        "blas": next(filter(None, (pool.get("architecture") for pool in threadpool_info())), "own"),
+        "blas": next((pool.get("architecture") for pool in pools), None) or "own",
         "cores": os.cpu_count(),
         "system": platform.system(),
         "python": platform.python_version(),

@@ -10,10 +10,13 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 UNWANTED = {"dask", "distributed", "networkx", "igraph", "cvxpy", "notebook", "jupyter-server"}
+COMPOSED = "glm --n 1000 --prior rademacher --channel sign"
 USES = (
     "sweep clique --n 1000 --kappa 0.4:1.6:0.3 --trials 10 --seed 1 --out study",
-    "sample clique --n 300 --k 40 --seed 1 --out graph.clq",
-    "solve clique graph.clq",
+    f"theory {COMPOSED} --ratio 1.35",
+    f"sweep {COMPOSED} --ratio 2 --trials 2 --seed 1 --workers 0 --out composed",
+    "sample sbm --n 300 --groups 4 --mean-degree 10 --snr 6 --seed 1 --out network.csv",
+    "analyse sbm network.csv --seed 1 --out results",
     "teach lesson 1 --out lesson",
 )
 
@@ -57,10 +60,13 @@ def test_the_package_installs_and_runs(route, tmp_path, request):
     assert not UNWANTED & {package["name"] for package in listed}
 
     program = environment / ("Scripts" if os.name == "nt" else "bin") / "hardphase"
-    swept, _, solved, _ = (
+    swept, theory, composed, _, analysed, _ = (
         json.loads(output(program, *line.split(), "--json", cwd=tmp_path)) for line in USES
     )
     assert max(row["mean"] for row in swept["rows"]) == 1
     assert (tmp_path / "study/report.html").exists()
-    assert solved["metrics"]["size"] == 40
+    assert theory["thresholds"]["computational"]["value"] == pytest.approx(1.493, abs=1e-3)
+    assert composed["rows"][0]["mean"] > 0.99
+    assert (analysed["found"], analysed["groups"]) == (True, 4)
+    assert (tmp_path / "results/report.html").exists()
     assert any((tmp_path / "lesson").rglob("*.ipynb"))

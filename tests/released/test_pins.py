@@ -1,6 +1,7 @@
 """What release 0.2.0 stored still opens. Studies replay from seeds, so draws are pinned too.
 
 `studies-0.2.0.zip` has a store of each problem, with the sweep that made it and what it gave.
+`game-0.2.0` has a community game's key.
 `samplers.jsonl` has digests of each sampler's output. Add those of a new sampler with
 `python tests/released/test_pins.py PROBLEM '{"n": 30}'`, and never change an old one.
 """
@@ -119,6 +120,17 @@ def test_a_study_resumes_into_the_same_cells_and_keeps_its_rows_as_earlier_code(
 def test_a_listed_number_names_the_cell_that_it_did_on_release():
     (cell,) = expand("shift", hp.GaussianShift, {"mu": [1 / 3]})
     assert cell.key == '{"mu": 0.33333333333333}'
+
+
+def test_a_game_opens_whole_and_is_marked_as_on_release():
+    folder = FILE.with_name("game-0.2.0")
+    game = hp.teach.load_game(folder)
+    assert game.names == ["Ana (1)", "Bo", "Zoë", "Di", "Ana (2)", "Flo", "Gus", "Hal", "Ida"]
+    assert game.labels.tolist() == [1, 1, 2, 0, 0, 1, 2, 0, 2]
+    assert (game.adjacency.sum(), game.neighbours(0)) == (26, ["Bo", "Di", "Ana (2)"])
+    assert (game.inside, game.across, game.assurance, game.seed) == (0.9, 0.13, "proved", 5)
+    mark = hp.teach.check_guess(folder, dict(zip(game.names, game.labels, strict=True)) | {"Bo": 2})
+    assert (mark.correct, mark.misplaced, mark.links_inside, mark.best) == (8, ["Bo"], 7, 8)
 
 
 def add_pins(problem, parameters):
