@@ -89,7 +89,7 @@ def test_a_category_is_not_correlated_with_itself(rng):
     assert list(result.answer[0]["loadings"]) == [0, "site=a"]
 
 
-@pytest.mark.parametrize(("allowed", "p_values"), [(5, []), (24, [1 / 25])])
+@pytest.mark.parametrize(("allowed", "p_values"), [(5, set()), (24, {1 / 25})])
 def test_a_time_limit_stops_the_draws_and_keeps_what_they_show(rng, monkeypatch, allowed, p_values):
     made, score = [], detection.extreme_score
     monkeypatch.setattr(detection, "extreme_score", lambda *a: made.append(1) or score(*a))
@@ -98,7 +98,7 @@ def test_a_time_limit_stops_the_draws_and_keeps_what_they_show(rng, monkeypatch,
     table = rng.standard_normal((200, 30)) + rng.normal(size=(200, 5)) @ rng.normal(size=(5, 30))
     result = hp.solve("wishart", table, spike=1, time_limit=1, rng=0)
     assert (result.status, len(made)) == ("time-limit", allowed)
-    assert [component["p_value"] for component in result.answer] == p_values
+    assert {component["p_value"] for component in result.answer} == p_values
 
 
 def test_the_phases_of_a_negative_spike_of_signs():

@@ -44,9 +44,9 @@ def components(
     and loadings are in units of each column's own noise. `sparse` zeroes the loadings that noise
     explains, at a false discovery rate of 2%, and `nonzeros` keeps that many.
 
-    A draw costs O(n dim min(n, dim, 600)). Each null takes 20 draws or so, unless the verdict is
-    close, and serves all later components that exceed every draw. At the time limit, the answer
-    holds the components that the draws so far have shown to be significant.
+    A draw costs O(n dim min(n, dim, 600)). A null takes 20 draws or so, and serves all later
+    components that exceed them. Only the last few components take all `draws`. At the time limit,
+    the answer holds the components that the draws so far have shown to be significant.
 
     >>> rng = np.random.default_rng(0)
     >>> table = rng.standard_normal((300, 20))

@@ -1,11 +1,13 @@
 """Which of a table's components are more than noise."""
 
+import itertools
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from hardphase._runtime.limits import Deadline
-from hardphase.core.montecarlo import SharedDraws
+from hardphase.core.montecarlo import FIRST_DRAWS, PValue, SharedDraws
 from hardphase.problems.wishart import theory
 from hardphase.problems.wishart.columns import (
     Columns,
@@ -45,32 +47,62 @@ def significant_components(
 
     Strong components leave standardised columns with unequal noise, which would hide weak ones.
     So `whiten` evens it out before each new null is drawn.
+
+    On the way down, a component passes once it beats the first 1 / `level` draws. All `draws` are
+    then spent on the last one, and on those before it until one beats them all. That one vouches
+    for the earlier ones, since a rank above k is also above any smaller number.
     """
     ends, most = ends_to_search(columns, spike), min(most, columns.highest_rank)
     most = min(most, _most_testable(len(columns.values))) if whiten else most
-    spectrum = _Spectrum(columns, dict.fromkeys(ends, 0), rng)
     # One null for the more extreme end lets both be tried at a single level.
-    null = null_scores(columns.values, columns.basis, columns, ends, rng, deadline)
-    found: list[Finding] = []
+    first_null = null_scores(columns.values, columns.basis, columns, ends, rng, deadline)
+    few = min(max(math.ceil(1 / level) - 1, FIRST_DRAWS), draws)
+    found: list[End] = []
+    p_values: list[PValue] = []
+
+    def spectrum_after(taken: list[End]) -> _Spectrum:
+        even = columns
+        if whiten and taken:
+            even = fit_components(columns, taken, True, rng, deadline).columns
+        return _Spectrum(even, {end: taken.count(end) for end in ends}, rng)
+
+    def new_null(spectrum: _Spectrum, end: End) -> SharedDraws:
+        return spectrum.deflated_null(end, deadline) if any(spectrum.taken.values()) else first_null
+
+    spectrum, null, score = spectrum_after([]), first_null, 0.0
     while len(found) < most and not (spectrum.is_used_up() or deadline.passed):
-        if not found or spectrum.clears(null, draws):
-            tried = ((end, null) for end in spectrum.candidates())
-        else:
-            if whiten:
-                taken = [finding.end for finding in found]
-                fit = fit_components(columns, taken, True, rng, deadline)
-                spectrum = _Spectrum(fit.columns, spectrum.taken, rng)
-            tried = ((end, spectrum.deflated_null(end, deadline)) for end in spectrum.candidates())
-        for end, latest in tried:
-            if latest.p_value(spectrum.score(end), draws, level).value <= level:
+        borrows = not found or spectrum.clears(null, few)
+        spectrum = spectrum if borrows else spectrum_after(found)
+        for end in spectrum.candidates():
+            latest = null if borrows else new_null(spectrum, end)
+            if not _is_unbeaten(p_value := latest.p_value(spectrum.score(end), few, 0)):
+                p_value = latest.p_value(spectrum.score(end), draws, level)
+            if p_value.value <= level:
                 break
         else:
             break
-        p_value = latest.p_value(spectrum.score(end), draws).value
-        found.append(Finding(end, max(p_value, found[-1].p_value if found else 0)))
+        null, score = latest, spectrum.score(end)
+        found.append(end)
+        p_values.append(p_value)
         spectrum.taken[end] += 1
-        null = latest
-    return found
+
+    values = [p_value.value for p_value in p_values]
+    later = null.p_value(score, draws, 0) if found else PValue(1, "simulated")
+    for place in reversed(range(len(found))):
+        if not _is_unbeaten(p_values[place]):
+            continue
+        if not (_is_unbeaten(later) or deadline.passed):
+            spectrum, end = spectrum_after(found[:place]), found[place]
+            later = new_null(spectrum, end).p_value(spectrum.score(end), draws, level)
+        # Draws that the time limit cut short do not overrule the first ones.
+        values[place] = min(later.value, values[place]) if deadline.passed else later.value
+    findings = map(Finding, found, itertools.accumulate(values, max))
+    return [finding for finding in findings if finding.p_value <= level]
+
+
+def _is_unbeaten(p_value: PValue) -> bool:
+    """Whether no draw has reached the statistic."""
+    return p_value.value <= 1 / (p_value.draws + 1)
 
 
 def _most_testable(dim: int) -> int:
@@ -117,14 +149,14 @@ class _Spectrum:
         return ["top"] if count else ["top", "bottom"]
 
     def clears(self, earlier: SharedDraws, draws: int) -> bool:
-        """Whether the next component beats every draw of an earlier null, and so needs no new one.
+        """Whether the next component beats these draws of an earlier null, and so needs no new one.
 
         That holds only at the top, and while all spikes taken are positive, since these lower it.
         """
         return (
             not self.taken.get("bottom")
             and self.candidates() == ["top"]
-            and earlier.p_value(self.score("top"), draws, 0).value <= 1 / (draws + 1)
+            and _is_unbeaten(earlier.p_value(self.score("top"), draws, 0))
         )
 
     def deflated_null(self, end: End, deadline: Deadline) -> SharedDraws:
