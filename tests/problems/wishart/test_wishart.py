@@ -200,3 +200,16 @@ def test_a_component_is_found_among_equal_eigenvalues():
     for size in range(101, 125):
         result = hp.wishart.pca(np.eye(size), noise_level=1, rng=0)
         assert result.answer[0]["eigenvalue"] == pytest.approx(1 / (size - 1))
+
+
+@pytest.mark.parametrize(
+    ("n", "dim", "spike"), [(500, 390, -0.5), (800, 400, -0.5), (150, 600, 1), (1400, 700, 1)]
+)
+def test_the_statistic_of_noise_is_its_extreme_eigenvalue_at_any_aspect(rng, n, dim, spike):
+    table = rng.standard_normal((n, dim))
+    centred, side = table - table.mean(axis=0), np.sign(spike)
+    value = np.linalg.svdvals(centred)[0 if spike > 0 else -1] ** 2
+    root = (n - 1) ** 0.5 + side * dim**0.5
+    expected = side * (value - root**2) / (root * (dim**-0.5 + side * (n - 1) ** -0.5) ** (1 / 3))
+    found = hp.wishart.extreme_eigenvalue(table, spike=spike, noise_level=1, rng=rng)
+    assert found == pytest.approx(expected, abs=0.3)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-import scipy
 
 from hardphase._runtime.limits import require_memory
 from hardphase.data.table import covariate_basis, residuals
 from hardphase.errors import InputError
+from hardphase.methods.amp.bipartite import Gram
 from hardphase.methods.linalg.eigenpairs import some_eigenpairs
 from hardphase.methods.linalg.lanczos import lanczos
 from hardphase.methods.tables.cleaning import Cleaned
@@ -127,12 +127,6 @@ def sums_of_squares(rows: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", rows, rows, dtype=float)
 
 
-def scatter(values: np.ndarray) -> Any:
-    """X X^T as an operator, for X with a sample in each column."""
-    operator = scipy.sparse.linalg.aslinearoperator(values)
-    return operator @ operator.T
-
-
 def gram(values: np.ndarray) -> np.ndarray:
     """X X^T or X^T X, whichever is smaller. They share their nonzero eigenvalues."""
     return values @ values.T if len(values) <= values.shape[1] else values.T @ values
@@ -153,7 +147,7 @@ def eigenpairs(
     # The low end of a covariance is too crowded for Lanczos.
     if size > LARGEST_GRAM and end == "top":
         start = None if near is None else near.sum(axis=1)
-        pairs = lanczos(scatter(values), count, rng=rng, tolerance=TOLERANCE, start=start)
+        pairs = lanczos(Gram(values.T), count, rng=rng, tolerance=TOLERANCE, start=start)
         return pairs.values, pairs.vectors.astype(float)
     first = 0 if end == "bottom" else size - count
     roots, vectors = some_eigenpairs(gram(values).astype(float), first, first + count)
@@ -192,9 +186,15 @@ def without(values: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     return np.subtract(values, fitted, out=fitted)
 
 
-def edge_score(value: float, columns: Columns, end: End) -> float:
-    """How far an eigenvalue of X X^T lies outside the bulk, on the Tracy-Widom scale."""
+def bulk_edge(columns: Columns, end: End) -> tuple[float, float]:
+    """Where the noise's eigenvalues of X X^T end, and the Tracy-Widom scale of the last one."""
     side = 1 if end == "top" else -1
     rows, dim = math.sqrt(columns.dof), math.sqrt(len(columns.values))
-    edge = rows + side * dim
-    return side * (value - edge**2) / (edge * (1 / dim + side / rows) ** (1 / 3))
+    root = rows + side * dim
+    return root**2, root * (1 / dim + side / rows) ** (1 / 3)
+
+
+def edge_score(value: float, columns: Columns, end: End) -> float:
+    """How far an eigenvalue of X X^T lies outside the bulk, on the Tracy-Widom scale."""
+    edge, scale = bulk_edge(columns, end)
+    return (value - edge if end == "top" else edge - value) / scale

@@ -13,16 +13,16 @@ from hardphase.core.montecarlo import FIRST_DRAWS, PValue, SharedDraws
 from hardphase.core.results import Change
 from hardphase.core.validation import Count, Positive, Rng
 from hardphase.data.table import as_cells
-from hardphase.methods.linalg.lanczos import lanczos
+from hardphase.methods.amp.bipartite import Gram
+from hardphase.methods.linalg.eigenpairs import spectrum_ends
 from hardphase.methods.tables.cleaning import Options, clean
 from hardphase.methods.tables.series import AUTOCORRELATION
 from hardphase.problems.wishart.columns import (
-    LARGEST_GRAM,
     Columns,
     End,
+    bulk_edge,
     edge_score,
     gram,
-    scatter,
     standardise,
 )
 from hardphase.problems.wishart.nulls import scramblers
@@ -47,23 +47,16 @@ def extreme_score(
     values: np.ndarray, columns: Columns, ends: tuple[End, ...], rng: np.random.Generator
 ) -> float:
     """The highest `edge_score` of `values`, a table shaped like `columns`, at those ends."""
-    size = min(values.shape)
-    if size <= (LARGEST_GRAM if "bottom" in ends else LARGEST_GRAM // 3):
-        spectrum = np.linalg.eigvalsh(gram(values))
-        found = {"top": spectrum[-1], "bottom": spectrum[0]}
-    elif size <= 600 * len(ends):
-        # Forming the Gram matrix costs about as much as size / 15 products without it.
-        found = _edges(gram(values), size, ends, rng)
+    size, width = min(values.shape), 4 * math.sqrt(columns.dof * len(columns.values))
+    # Lanczos parts two eigenvalues in a multiple of sqrt(the bulk's width / their gap) steps.
+    steps = math.ceil(3 * math.sqrt(width / min(bulk_edge(columns, end)[1] for end in ends)))
+    if 2 * steps > size:
+        lowest, highest = np.linalg.eigvalsh(gram(values))[[0, -1]].tolist()
     else:
-        found = _edges(scatter(values), size, ends, rng)
-    return max(edge_score(float(found[end]), columns, end) for end in ends)
-
-
-def _edges(
-    operator: Any, size: int, ends: tuple[End, ...], rng: np.random.Generator
-) -> dict[str, float]:
-    steps = math.ceil(5 * size ** (1 / 3))
-    return {end: lanczos(operator, rng=rng, end=end, max_steps=steps).value for end in ends}
+        # Forming the Gram matrix costs about as much as size / 15 products without it.
+        operator = gram(values) if 15 * steps > size or "bottom" in ends else Gram(values.T)
+        lowest, highest = spectrum_ends(operator, steps, rng)
+    return max(edge_score(highest if end == "top" else lowest, columns, end) for end in ends)
 
 
 def null_scores(

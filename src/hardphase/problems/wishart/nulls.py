@@ -83,12 +83,13 @@ def _flipper(values: np.ndarray, basis: np.ndarray, rng: np.random.Generator) ->
     weighted = basis / np.maximum(loudness, np.median(loudness) + 1e-9 * loudness.max())[:, None]
     fitting = (weighted @ np.linalg.inv(basis.T @ weighted)).astype(np.float32)
     basis = basis.astype(np.float32)
-    noise, table = values - (values @ fitting) @ basis.T, np.empty_like(values)
+    noise = values - (values @ fitting) @ basis.T
+    table = np.empty_like(values)
 
     def flipped() -> np.ndarray:
         _flip_cells(noise, new_stream(rng)[0], table)
-        np.subtract(table, (table @ basis) @ basis.T, out=table)
-        scales = lengths / (np.sqrt(sums_of_squares(table)) + 1e-30)
+        np.subtract(table, np.dot(table @ basis, basis.T), out=table)
+        scales = lengths / (np.sqrt(np.vecdot(table, table)) + 1e-30)
         return np.multiply(table, scales.astype(np.float32)[:, None], out=table)
 
     return flipped
