@@ -43,7 +43,9 @@ def install(group: str | None) -> None:
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
         subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", "uv"], **quiet)
     command = [PYTHON, "-m", "uv", "pip", "install", "--quiet", "--python", PYTHON]
-    command += ["--constraints", lock.name, "--editable", "."] + ["--group", group] * bool(group)
+    # Unlike pip, uv would leave the libraries' bytecode for the first command to wait for.
+    command += ["--compile-bytecode", "--constraints", lock.name, "--editable", "."]
+    command += ["--group", group] * bool(group)
     subprocess.run(command, **quiet)
     stamp.touch()
 
