@@ -10,7 +10,6 @@ MOST_GROUPS = 1024
 #: The forms of an affinity matrix: one value inside groups and one across; a value inside each
 #: group and one across; or any. The last costs groups^2 an edge, and the others groups.
 Form = Literal["uniform", "diagonal", "full"]
-FORMS: tuple[Form, ...] = ("uniform", "diagonal", "full")
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ from hardphase.core.results import Status
 from hardphase.data.graphs.graph import SparseGraph
 from hardphase.errors import InputError
 from hardphase.methods.fixed_point import iterate
-from hardphase.problems.sbm.blocks import FORMS, Blocks, Form, estimate_blocks
+from hardphase.problems.sbm.blocks import Blocks, Form, estimate_blocks
 from hardphase.problems.sbm.degrees import excess_degree
 from hardphase.problems.sbm.propagation import kernels
 
@@ -26,7 +26,7 @@ TOLERANCE = 0.03
 #: The smallest affinity, as a share of the largest, so that no single edge is impossible.
 _FLOOR = 1e-5
 _DENSEST = 0.95
-#: The numbers in a run's messages, so that it stays in the first-level cache.
+#: The numbers in a run's messages, so that it stays in the first-level cache up to 8 groups.
 _RUN = 2**12
 #: The numbers in the messages that one compiled call updates, so that Ctrl-C is heard.
 _SLICE = 2**24
@@ -94,29 +94,31 @@ class Propagation:
         narrow = degrees.astype(np.min_scalar_type(degrees.max()))
         self.order = np.argsort(narrow, kind="stable").astype(np.int32)
         self.runs = _runs(np.bincount(degrees), excess_degree(graph) + 1, groups)
-        self.replies, cursors = np.empty(self.ends, np.uint32), np.empty((self.n, 3), np.uint32)
+        self.position = np.empty_like(self.order)
+        self.position[self.order] = np.arange(self.n, dtype=np.int32)
+        firsts, counts, run_degrees, slots = self.runs.T
+        cursors = np.repeat(np.column_stack([slots - firsts, counts]).astype(np.uint32), counts, 0)
+        cursors[:, 0] += np.arange(self.n, dtype=np.uint32)
+        cursors, self.replies = cursors.take(self.position, axis=0), np.empty(self.ends, np.uint32)
         lists = graph.indptr, graph.indices
-        kernels.link_messages(*lists, self.order, self.runs, cursors, self.replies)
-        self.messages = np.empty(self.ends * groups, np.float32)
-        # A loop for this very number of groups is slow to compile: not worth it if small.
-        self.unrolled = (0,) * groups if groups <= 4 and self.ends > 40_000 else ()
-        widths = (self.runs[:, 1] - self.runs[:, 0]) * groups
-        factors, beliefs = (widths * self.runs[:, 2]).max(), widths.max()
+        kernels.link_messages(*lists, cursors[:, 0].copy(), cursors, self.replies)
+        self.messages = np.empty((self.ends, groups), np.float32)
+        width = (counts * run_degrees.clip(1)).max()
         self.scratch = (
-            *(np.empty(size, np.float32) for size in (factors, beliefs)),
-            *(np.zeros(size) for size in (beliefs, beliefs, groups)),
+            *np.empty((3, groups, width), np.float32),
+            np.empty(width, np.float32),
+            *np.empty((3, groups)),
         )
-        scaled = self.runs[:, 2] * (self.n / self.ends)
+        scaled = run_degrees * (self.n / self.ends)
         self.run_weights = scaled if degree_corrected else np.ones(len(self.runs))
         self.dense = groups * graph.density > 0.01
         self.plain = self._bernoulli(np.array(self.ends / (self.n - 1)))
 
     def start(self, marginals: np.ndarray) -> None:
         """Begin from these marginals, given by vertex."""
-        self.marginals = np.take(marginals.astype(np.float32, copy=False), self.order, axis=0)
-        kernels.announce(self.unrolled, self.runs, self.replies, self.marginals, self.messages)
-        sums = np.add.reduceat(self.marginals, self.runs[:, 0])
-        self.masses = self.run_weights @ sums
+        self.marginals = marginals.astype(np.float32, copy=False).T.take(self.order, axis=1)
+        kernels.announce(self.runs, self.replies, self.marginals, self.messages)
+        self.masses = np.add.reduceat(self.marginals, self.runs[:, 0], axis=1) @ self.run_weights
 
     def settle(
         self,
@@ -133,12 +135,12 @@ class Propagation:
         stops when that is under `tolerance`. Settled messages move only after the parameters have,
         so new learning needs a `least` number of sweeps.
         """
-        form = max(FORMS.index(blocks.form), FORMS.index(learn or "uniform"))
+        full = "full" in (blocks.form, learn)
         self.evidence, damping = 0.0, _Damping(late=sweeps // 2)
         changes: list[float] = []
 
         def step(blocks: Blocks) -> tuple[Blocks, float]:
-            movement, spread, pair_counts = self._sweep(blocks, form, damping.share)
+            movement, spread, pair_counts = self._sweep(blocks, full, damping.share)
             damping.update(movement, spread)
             changes.append(movement / spread)
             return self._maximise(blocks, pair_counts, learn) if learn else blocks, changes[-1]
@@ -148,28 +150,27 @@ class Propagation:
 
         end = iterate(step, blocks, tolerance=-1, max_steps=sweeps, stop=settled, deadline=deadline)
         self.evidence -= self._self_pairs(end.state) / 2
-        position = np.empty_like(self.order)
-        position[self.order] = np.arange(self.n, dtype=np.int32)
-        marginals = np.take(self.marginals, position, axis=0)
+        marginals = np.take(self.marginals, self.position, axis=1).T
         return BetheFit(
             marginals, end.state, self.evidence, end.status, end.changes, self.degree_corrected
         )
 
-    def _sweep(self, blocks: Blocks, form: int, damping: float) -> tuple[float, float, np.ndarray]:
+    def _sweep(self, blocks: Blocks, full: bool, damping: float) -> tuple[float, float, np.ndarray]:
         """How far the marginals move, how far they lie from the prior, and the expected edges."""
         probabilities, rates = self._bernoulli(blocks.affinity)
         highest = probabilities.max()
         coupling = np.maximum(probabilities / highest, _FLOOR).astype(np.float32)
-        contrasts, log_prior = coupling.diagonal() - coupling[0, 1], np.log(blocks.fractions)
-        model = form, self.dense, log_prior, rates, coupling, contrasts, float(coupling.min())
+        across, rate = (np.float32(0), 0.0) if full else (coupling[0, 1], rates[0, 1])
+        model = np.log(blocks.fractions), rate, rates - rate, across, coupling - across
+        depth = -math.log(min(coupling.min(), 0.999))
         sums, pair_counts = np.zeros(3), np.zeros((self.groups, self.groups))
-        step = math.ceil(len(self.runs) * _SLICE / len(self.messages))
+        step = math.ceil(len(self.runs) * _SLICE / self.messages.size)
         for first in range(0, len(self.runs), step):
             part = slice(first, first + step)
             sums += kernels.sweep_runs(
-                self.unrolled, *model, np.float32(damping), self.replies, self.messages,
-                self.marginals.reshape(-1), self.runs[part], self.run_weights[part], self.masses,
-                pair_counts, self.scratch,
+                full, self.dense, *model, depth, np.float32(damping), self.runs[part],
+                self.run_weights[part], self.replies, self.messages, self.marginals, self.masses,
+                pair_counts, *self.scratch,
             )  # fmt: skip
         change, length, log_partition = sums
         plain_chance, plain_rate = self.plain
@@ -180,17 +181,16 @@ class Propagation:
             + self.ends / 2 * math.log(highest / plain_chance)
             + (self.masses @ rates @ self.masses + plain_rate * absent) / 2
         )
-        counted = pair_counts if FORMS[form] == "full" else np.diag(pair_counts[0])
         spread = length / self.n - blocks.fractions @ blocks.fractions
-        return math.sqrt(change / self.n), math.sqrt(max(spread, 1e-5)), counted * coupling
+        return math.sqrt(change / self.n), math.sqrt(max(spread, 1e-5)), pair_counts * coupling
 
     def _self_pairs(self, blocks: Blocks) -> float:
         """What the sum over pairs of masses wrongly counts for each vertex with itself."""
         weighted = self.marginals
         if self.degree_corrected:
-            weights = np.repeat(self.run_weights, self.runs[:, 1] - self.runs[:, 0])
-            weighted = weighted * weights.astype(np.float32)[:, None]
-        return float(np.vdot(weighted.T @ weighted, self._bernoulli(blocks.affinity)[1]))
+            weights = np.repeat(self.run_weights, self.runs[:, 1])
+            weighted = weighted * weights.astype(np.float32)
+        return float(np.vdot(weighted @ weighted.T, self._bernoulli(blocks.affinity)[1]))
 
     def _bernoulli(self, affinity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The chance of an edge, and -log of the chance of none; the same in a sparse graph."""
@@ -204,23 +204,23 @@ class Propagation:
         """EM's M step: each affinity becomes its expected edges over its expected pairs."""
         fractions = blocks.fractions
         if form != "uniform":
-            sizes = np.einsum("ia->a", self.marginals, dtype=float) + 1
+            sizes = self.marginals.sum(axis=1).astype(float) + 1
             fractions = sizes / sizes.sum()
         return estimate_blocks(pair_counts, self.masses, fractions, self.ends, form)
 
 
 def _runs(histogram: np.ndarray, excess: float, groups: int) -> np.ndarray:
-    """Cut the vertices, sorted by degree, into rows of first, last plus one, degree and slot.
+    """Cut the vertices, sorted by degree, into rows of first vertex, count, degree and slot.
 
     A run is updated at once, so it is kept too small to swing the mean field.
     """
     degrees = np.flatnonzero(histogram)
     counts = histogram[degrees]
     n, ends = counts.sum(), counts @ degrees
-    slots = min(ends / (8 * excess), _RUN / groups) / np.maximum(degrees, 1)
+    slots = min(ends / (8 * excess), _RUN / min(groups, 8)) / np.maximum(degrees, 1)
     longest = np.maximum(np.minimum(slots, n / excess / 8), 1).astype(np.int64)
     pieces = -(-counts // longest)
     sizes, run_degrees = np.repeat(longest, pieces), np.repeat(degrees, pieces)
     sizes[np.cumsum(pieces) - 1] -= pieces * longest - counts
     stops, spans = np.cumsum(sizes), sizes * run_degrees
-    return np.column_stack([stops - sizes, stops, run_degrees, np.cumsum(spans) - spans])
+    return np.column_stack([stops - sizes, sizes, run_degrees, np.cumsum(spans) - spans])
