@@ -20,7 +20,10 @@ def louvain(
     """
 
     def moved(labels: np.ndarray) -> np.ndarray:
-        _move(*lists, volumes, resolution, rng.permutation(len(labels)), labels)
+        n = len(labels)
+        scratch = np.zeros(n), np.empty(n + 1, uint32), np.zeros(n, bool), np.ones(n, bool)
+        totals = np.bincount(labels, volumes, n)
+        _move(*lists, volumes, resolution, rng.permutation(n), labels, totals, *scratch)
         return compact(labels)
 
     labels = moved(np.arange(len(volumes), dtype=np.int32))
@@ -37,10 +40,13 @@ def compact(labels: np.ndarray) -> np.ndarray:
 
 def aggregated(lists: Lists, labels: np.ndarray) -> Lists:
     """The graph whose vertices are these groups, without loops."""
-    return _aggregate(*lists, labels, np.argsort(labels), labels.max() + 1)
+    groups, targets, sums = labels.max() + 1, np.empty_like(lists[1]), np.empty_like(lists[2])
+    starts, slots = np.zeros(groups + 1, np.int64), np.full(groups, -1)
+    _aggregate(*lists, labels, np.argsort(labels), slots, starts, targets, sums)
+    return starts, targets[: starts[-1]], sums[: starts[-1]]
 
 
-@kernel
+@kernel(_nrt=False)
 def _move(
     indptr: np.ndarray,
     indices: np.ndarray,
@@ -49,13 +55,17 @@ def _move(
     resolution: float,
     queue: np.ndarray,
     labels: np.ndarray,
+    totals: np.ndarray,
+    links: np.ndarray,
+    met: np.ndarray,
+    seen: np.ndarray,
+    queued: np.ndarray,
 ) -> None:
-    """Move the vertices in the circular `queue`, to which a move adds its neighbours."""
+    """Move the vertices in the circular `queue`, to which a move adds its neighbours.
+
+    `totals` holds the groups' volumes, and the arrays after it are scratch.
+    """
     n = len(labels)
-    totals, links, queued = np.zeros(n), np.zeros(n), np.ones(n, np.bool_)
-    met, seen = np.empty(n + 1, uint32), np.zeros(n, np.bool_)
-    for v in range(n):
-        totals[labels[v]] += volumes[v]
     head, tail, waiting = 0, 0, n
     while waiting:
         v, count = queue[head], 0
@@ -86,18 +96,21 @@ def _move(
                     tail, waiting = tail + 1 if tail + 1 < n else 0, waiting + 1
 
 
-@kernel
+@kernel(_nrt=False)
 def _aggregate(
     indptr: np.ndarray,
     indices: np.ndarray,
     weights: np.ndarray,
     labels: np.ndarray,
     by_group: np.ndarray,
-    groups: int,
-) -> Lists:
-    starts, slots = np.zeros(groups + 1, np.int64), np.full(groups, -1)
-    targets, sums, count = np.empty_like(indices), np.empty_like(weights), 0
-    for v in by_group:
+    slots: np.ndarray,
+    starts: np.ndarray,
+    targets: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    count = 0
+    for i in range(len(by_group)):
+        v = by_group[i]
         own = labels[v]
         for place in range(indptr[v], indptr[v + 1]):
             other = uint32(labels[uint32(indices[place])])
@@ -107,4 +120,3 @@ def _aggregate(
                     count += 1
                 sums[slots[other]] += weights[place]
         starts[own + 1] = count
-    return starts, targets[:count], sums[:count]

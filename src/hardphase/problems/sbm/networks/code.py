@@ -26,8 +26,12 @@ from hardphase.problems.sbm.networks.layers import Layers
 
 
 @dataclass(frozen=True, eq=False)
-class _Arrival:
-    """The network in one order of arrival; `code_kernels` describes the arrays."""
+class _Arrivals:
+    """The network in several orders of arrival, as one copy after another.
+
+    `code_kernels` describes the `lists`. `order` holds the vertex of each arrival, and `namers` the
+    arrival that gives each name. `closure`, like all that the methods return, has a row an order.
+    """
 
     order: np.ndarray
     namers: np.ndarray
@@ -35,46 +39,52 @@ class _Arrival:
     closure: np.ndarray
 
     @classmethod
-    def draw(cls, layers: Layers, rng: np.random.Generator) -> "_Arrival":
-        graph = layers.graph
-        order = np.argsort(rng.exponential(size=graph.n) / graph.degrees)
+    def draw(cls, layers: Layers, orders: int, rng: np.random.Generator) -> "_Arrivals":
+        graph, matrix = layers.graph, layers.matrix(layers.kinds)
+        order = np.argsort(rng.exponential(size=(orders, graph.n)) / graph.degrees)
         if layers.sides is not None:
-            order = order[np.argsort(layers.sides[order], kind="stable")]
+            order = np.take_along_axis(order, np.argsort(layers.sides[order], kind="stable"), 1)
+        copies = scipy.sparse.block_diag([matrix] * orders, "csr") if orders > 1 else matrix
+        rows = (order + graph.n * np.arange(orders)[:, None]).ravel()
         # Transposing sorts each row, so two permutations of rows give sorted lists in O(m).
-        whole = layers.matrix(layers.kinds)[order].T.tocsr()[order]
-        owners = np.repeat(np.arange(graph.n, dtype=np.int32), np.diff(whole.indptr))
+        whole = copies[rows].T.tocsr()[rows]
+        owners = np.repeat(np.arange(order.size, dtype=np.int32), np.diff(whole.indptr))
         earlier = whole.indices < owners
         starts = np.append(0, np.cumsum(earlier))[whole.indptr]
         names, kinds, count = whole.indices[earlier], whole.data[earlier], len(layers.reverse)
-        stubs = np.bincount(names * np.int64(count) + kinds, minlength=graph.n * count)
+        stubs = np.bincount(names * np.int64(count) + kinds, minlength=order.size * count)
         lists = starts, names, kinds, stubs.reshape(-1, count).astype(np.int32)
         reach = constants.CLOSURE_REACH if layers.sides is None else 0
         closure = code_kernels.closure_chances(*lists, whole.indptr, whole.indices, reach)
-        return cls(order, owners[earlier], lists, closure)
+        return cls(order.ravel(), owners[earlier], lists, closure.reshape(orders, -1))
 
-    def shuffled(self, rng: np.random.Generator) -> "_Arrival":
+    def shuffled(self, rng: np.random.Generator) -> "_Arrivals":
         """The same arrivals without closure, each of which lists its names in a random order."""
         starts, names, kinds, stubs = self.lists
         turns = np.argsort(self.namers + rng.random(len(names)) / 2)
         lists = starts, names[turns], kinds[turns], stubs
-        return _Arrival(self.order, self.namers, lists, np.full_like(self.closure, -1))
+        return _Arrivals(self.order, self.namers, lists, np.full_like(self.closure, -1))
 
-    def fit(self, labels: np.ndarray, form: Form) -> tuple[np.ndarray, float, float]:
+    def fit(self, labels: np.ndarray, form: Form) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each name's chance as a free stub, the share of closure, and BIC's price."""
         labels, groups, (_, names, kinds, _) = labels[self.order], labels.max() + 1, self.lists
         own, offers = code_kernels.free_stubs(*self.lists, labels, form == "full")
-        ours, theirs = labels.take(self.namers), labels.take(names)
+        ours, theirs, shape = labels.take(self.namers), labels.take(names), self.closure.shape
         rows = kinds.astype(np.int32) if form == "uniform" else kinds * groups + ours
         columns = theirs if form == "full" else (ours == theirs).astype(np.int32)
         direct, share = code_kernels.fit_mixture(
-            self.closure, own, offers, rows, columns, constants.TOLL, constants.STEPS
-        )
-        return direct, share, (offers.shape[1] - 1) * np.log1p(np.bincount(rows)).sum() / 2
+            self.closure, own.reshape(shape), offers.reshape(*shape, -1), rows.reshape(shape),
+            columns.reshape(shape), constants.TOLL, constants.STEPS,
+        )  # fmt: skip
+        cells = self.lists[3].shape[1] * groups
+        uses = [np.bincount(each, minlength=cells) for each in rows.reshape(shape)]
+        return direct, share, (offers.shape[1] - 1) * np.log1p(uses).sum(axis=1) / 2
 
-    def log_likelihood(self, direct: np.ndarray, share: float) -> float:
-        """That of all names, given their chances as free stubs and the share of closure."""
-        mixed = np.where(self.closure < 0, direct, (1 - share) * direct + share * self.closure)
-        return float(np.log(mixed).sum(dtype=float))
+    def log_likelihood(self, direct: np.ndarray, share: np.ndarray | None = None) -> np.ndarray:
+        """That of all names, given their chances as free stubs and any share of closure."""
+        if share is not None:
+            direct = np.where(self.closure < 0, direct, (1 - share) * direct + share * self.closure)
+        return np.log(direct).sum(axis=1, dtype=float)
 
 
 class Code:
@@ -85,28 +95,29 @@ class Code:
     """
 
     def __init__(self, layers: Layers, orders: int) -> None:
-        rng, one = np.random.default_rng(0), np.zeros(layers.graph.n, np.int32)
-        self._arrivals = [_Arrival.draw(layers, rng) for _ in range(orders)]
-        self._nulls = [arrival.fit(one, "uniform")[:2] for arrival in self._arrivals]
+        self._arrivals = _Arrivals.draw(layers, orders, np.random.default_rng(0))
+        self._one_group = np.zeros(layers.graph.n, np.int32)
+        self._null, self._null_share, _ = self._arrivals.fit(self._one_group, "uniform")
+        self._null_without_closure = self._arrivals.log_likelihood(self._null)
         self._degrees = DegreeModel.fit(layers.graph.degrees)
-        self.closure = float(np.mean([share for _, share in self._nulls]))
+        self.closure = float(self._null_share.mean())
 
     def score(self, labels: np.ndarray, form: Form) -> float:
         """The nats that these labels, int32 and without gaps, save against one group."""
-        sizes, gains = np.bincount(labels), []
+        arrivals, sizes, null_share = self._arrivals, np.bincount(labels), self._null_share
+        direct, share, price = arrivals.fit(labels, form)
+        if form != "full":
+            null_share = np.minimum(null_share, constants.CLOSURE_ALLOWANCE * share)
+        one_group = arrivals.log_likelihood(self._null, null_share)
+        by_closure = np.maximum(one_group - self._null_without_closure, 0)
         doublings = math.log2(min(len(sizes), constants.MANY_GROUPS))
-        for arrival, (null, null_share) in zip(self._arrivals, self._nulls, strict=True):
-            direct, share, price = arrival.fit(labels, form)
-            if form != "full":
-                null_share = min(null_share, constants.CLOSURE_ALLOWANCE * share)
-            one_group = arrival.log_likelihood(null, null_share)
-            by_closure = max(one_group - arrival.log_likelihood(null, 0), 0)
-            price += label_length(sizes) + constants.MISFIT * by_closure * doublings
-            gain = arrival.log_likelihood(direct, share) - one_group - price
-            # A full table fits any real network somewhat better, since it also absorbs how the
-            # degrees correlate. It is trusted as far as it leaves nothing to closure.
-            gains.append(min(gain, gain * (1 - share)) if form == "full" else gain)
-        return self.beyond_strata(np.logaddexp.reduce(gains) - math.log(len(gains)), labels)
+        price += label_length(sizes) + constants.MISFIT * by_closure * doublings
+        gains = arrivals.log_likelihood(direct, share) - one_group - price
+        # A full table fits any real network somewhat better, since it also absorbs how the
+        # degrees correlate. It is trusted as far as it leaves nothing to closure.
+        if form == "full":
+            gains = np.minimum(gains, gains * (1 - share[:, 0]))
+        return self.beyond_strata(_log_mean_exp(gains), labels)
 
     def score_without_order(self, labels: np.ndarray, form: Form) -> float:
         """The score without closure, for names in a random order. Evidence must stand here too.
@@ -114,19 +125,16 @@ class Code:
         `score` lists names by arrival. Where a vertex names much of the network, that order can be
         foretold from any group of early arrivals, which then saves nats although it is no group.
         """
-        gains = []
-        for arrival, one_group in self._shuffled:
-            direct, _, price = arrival.fit(labels, form)
-            gains.append(arrival.log_likelihood(direct, 0) - one_group - price)
-        gain = np.logaddexp.reduce(gains) - math.log(len(gains))
-        return float(gain - label_length(np.bincount(labels)))
+        arrivals, one_group = self._shuffled
+        direct, _, price = arrivals.fit(labels, form)
+        gains = arrivals.log_likelihood(direct) - one_group - price
+        return _log_mean_exp(gains) - label_length(np.bincount(labels))
 
     @functools.cached_property
-    def _shuffled(self) -> list[tuple[_Arrival, float]]:
-        """Each order of arrival with its names shuffled, and the log likelihood of one group."""
-        rng, one = np.random.default_rng(1), np.zeros(len(self._arrivals[0].order), np.int32)
-        arrivals = [arrival.shuffled(rng) for arrival in self._arrivals]
-        return [(each, each.log_likelihood(each.fit(one, "uniform")[0], 0)) for each in arrivals]
+    def _shuffled(self) -> tuple[_Arrivals, np.ndarray]:
+        """The arrivals with their names shuffled, and the log likelihood of one group."""
+        arrivals = self._arrivals.shuffled(np.random.default_rng(1))
+        return arrivals, arrivals.log_likelihood(arrivals.fit(self._one_group, "uniform")[0])
 
     def beyond_strata(self, score: float, labels: np.ndarray) -> float:
         """The score, or a negative one if the degrees alone explain much of it."""
@@ -137,9 +145,9 @@ class Code:
 
     def without_closure(self, share: float, kept: np.ndarray) -> SparseGraph:
         """The edges among the `kept` vertices that are likelier free than closed, at this share."""
-        arrival, (direct, _) = self._arrivals[0], self._nulls[0]
-        ends = arrival.order[[arrival.namers, arrival.lists[1]]]
-        free = (share * arrival.closure < (1 - share) * direct) & kept[ends].all(axis=0)
+        arrivals, direct = self._arrivals, self._null[0]
+        ends = arrivals.order[[arrivals.namers[: len(direct)], arrivals.lists[1][: len(direct)]]]
+        free = (share * arrivals.closure[0] < (1 - share) * direct) & kept[ends].all(axis=0)
         return SparseGraph.from_edges(len(kept), *ends[:, free])
 
 
@@ -147,4 +155,8 @@ def label_length(sizes: np.ndarray) -> float:
     """The nats that name a partition with these sizes, all sizes being equally likely."""
     n, groups = sizes.sum(), len(sizes)
     labellings = math.lgamma(n + groups) - math.lgamma(groups)
-    return labellings - scipy.special.gammaln(sizes + 1).sum() - math.lgamma(groups + 1)
+    return float(labellings - scipy.special.gammaln(sizes + 1).sum() - math.lgamma(groups + 1))
+
+
+def _log_mean_exp(values: np.ndarray) -> float:
+    return float(np.logaddexp.reduce(values)) - math.log(len(values))

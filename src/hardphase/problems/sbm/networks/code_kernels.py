@@ -2,6 +2,7 @@
 
 Vertices are numbered by arrival. Vertex v names `names[starts[v]:starts[v + 1]]`, which came
 before it, in ascending order. `stubs[u, t]` counts the times that u will be named with kind t.
+All of them have been named in the end, so several networks can arrive one after another.
 """
 
 import numpy as np
@@ -10,7 +11,6 @@ from numpy import uint32
 from hardphase._runtime.jit import REORDER, kernel
 
 
-@kernel
 def closure_chances(
     starts: np.ndarray,
     names: np.ndarray,
@@ -26,16 +26,34 @@ def closure_chances(
     share of u's stubs that are free. `offers[x]` sums it over x's friends. To spare a hub's
     friends an update at each of its edges, an appeal is renewed only when it has halved.
     """
-    n, count = stubs.shape
-    step, free = 1 / (indptr[1:] - indptr[:-1]), stubs.copy()
-    appeal, offers = np.zeros((n, count)), np.zeros((n, count))
-    probabilities, named_by = np.full(len(names), -1, np.float32), np.full(n, -1)
-    total, taken = np.zeros(count), np.zeros(count)
-    for v in range(n):
-        total[:] = 0
+    (n, count), probabilities = stubs.shape, np.full(len(names), -1, np.float32)
+    scratch = *np.zeros((2, n, count)), *np.zeros((2, count)), np.full(n, -1)
+    lists = starts, names, kinds, stubs.copy(), indptr, indices
+    _closure_chances(*lists, 1 / np.diff(indptr), reach, probabilities, *scratch)
+    return probabilities
+
+
+@kernel(_nrt=False)
+def _closure_chances(
+    starts: np.ndarray,
+    names: np.ndarray,
+    kinds: np.ndarray,
+    free: np.ndarray,
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    step: np.ndarray,
+    reach: int,
+    probabilities: np.ndarray,
+    appeal: np.ndarray,
+    offers: np.ndarray,
+    total: np.ndarray,
+    taken: np.ndarray,
+    named_by: np.ndarray,
+) -> None:
+    count = len(total)
+    for v in range(len(free)):
         for e in range(starts[v], min(starts[v + 1], starts[v] + reach)):
-            u, nearness = names[e], 0.0
-            taken[:] = 0
+            u, nearness = uint32(names[e]), 0.0
             for place in range(starts[u], starts[u + 1]):
                 x = uint32(names[place])
                 if named_by[x] == v:
@@ -47,15 +65,16 @@ def closure_chances(
             named_by[u] = v
             for t in range(count):
                 total[t] += step[u] * (offers[u, t] - taken[t]) - nearness * appeal[u, t]
+                taken[t] = 0
         for e in range(starts[v], starts[v + 1]):
-            u, t = names[e], kinds[e]
+            u, t = np.int64(names[e]), np.int64(kinds[e])
             free[u, t] -= 1
             if 2 * free[u, t] * step[u] <= appeal[u, t]:
                 _renew(u, t, free[u, t] * step[u], indptr, indices, appeal, offers)
         for t in range(count):
+            total[t] = 0
             if free[v, t]:
                 _renew(v, t, free[v, t] * step[v], indptr, indices, appeal, offers)
-    return probabilities
 
 
 @kernel(_nrt=False)
@@ -73,7 +92,6 @@ def _renew(
         offers[uint32(indices[place]), kind] += change
 
 
-@kernel
 def free_stubs(
     starts: np.ndarray,
     names: np.ndarray,
@@ -86,11 +104,29 @@ def free_stubs(
 
     The latter are by group if `full`, and else outside and inside the namer's group.
     """
-    groups, count, free = labels.max() + 1, stubs.shape[1], stubs.copy()
-    pools, whole = np.zeros((groups, count), np.int64), np.zeros(count, np.int64)
+    groups, count = labels.max() + 1, stubs.shape[1]
     own = np.empty(len(names), np.float32)
     offers = np.empty((len(names), groups if full else 2), np.float32)
-    for v in range(len(stubs)):
+    pools = np.zeros((groups, count), np.int64), np.zeros(count, np.int64)
+    _free_stubs(starts, names, kinds, stubs.copy(), labels, full, own, offers, *pools)
+    return own, offers
+
+
+@kernel(_nrt=False)
+def _free_stubs(
+    starts: np.ndarray,
+    names: np.ndarray,
+    kinds: np.ndarray,
+    free: np.ndarray,
+    labels: np.ndarray,
+    full: bool,
+    own: np.ndarray,
+    offers: np.ndarray,
+    pools: np.ndarray,
+    whole: np.ndarray,
+) -> None:
+    groups, count = pools.shape
+    for v in range(len(free)):
         for e in range(starts[v], starts[v + 1]):
             u, kind = uint32(names[e]), kinds[e]
             own[e] = free[u, kind]
@@ -110,10 +146,8 @@ def free_stubs(
             for t in range(count):
                 pools[labels[u], t] += free[u, t]
                 whole[t] += free[u, t]
-    return own, offers
 
 
-@kernel(fastmath=REORDER)
 def fit_mixture(
     closure: np.ndarray,
     own: np.ndarray,
@@ -122,18 +156,39 @@ def fit_mixture(
     columns: np.ndarray,
     toll: float,
     steps: int,
-) -> tuple[np.ndarray, float]:
+) -> tuple[np.ndarray, np.ndarray]:
     """Fit the preferences by EM, and the share of closure by Newton's method.
 
-    The preferences form a table, of which name e uses the row `rows[e]` and took `columns[e]`.
-    Closure pays a `toll` a name, so that groups get what they explain as well as it does.
-    Returns each name's chance as a free stub, and the share.
+    Each array has a row for each order of arrival, and those are fitted apart. The preferences
+    form a table, of which name e uses the row `rows[e]` and took `columns[e]`. Closure pays a
+    `toll` a name, so that groups get what they explain as well as it does. Returns each name's
+    chance as a free stub, and a column of the shares.
     """
-    width, share, direct = offers.shape[1], 0.5, np.empty_like(own)
-    preference = np.ones((rows.max() + 1, width))
+    direct, tables = np.empty_like(own), np.ones((len(own), 3, rows.max() + 1, offers.shape[2]))
+    orders = zip(closure, own, offers, rows, columns, direct, tables, strict=True)
+    return direct, np.array([[_fit_mixture(*order, toll, steps)] for order in orders], np.float32)
+
+
+@kernel(fastmath=REORDER, _nrt=False)
+def _fit_mixture(
+    closure: np.ndarray,
+    own: np.ndarray,
+    offers: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    direct: np.ndarray,
+    tables: np.ndarray,
+    toll: float,
+    steps: int,
+) -> float:
+    preference, seen, due = tables[0], tables[1], tables[2]
+    width, share = offers.shape[1], 0.5
     for step in range(steps):
-        # Half an imagined name in each cell keeps the preferences positive.
-        seen, due = np.full_like(preference, 0.5), np.full_like(preference, 0.5)
+        for cell in range(len(preference)):
+            for c in range(width):
+                preference[cell, c] *= seen[cell, c] / due[cell, c]
+                # Half an imagined name in each cell keeps the preferences positive.
+                seen[cell, c] = due[cell, c] = 0.5
         slope, curvature = 0.0, 1e-9
         # A sample of the names brings the first steps near enough.
         for e in range(0, len(own), 1 + len(own) // 2**13 if step < steps - 2 else 1):
@@ -145,12 +200,11 @@ def fit_mixture(
             if step > 1 and closure[e] >= 0:
                 inverse = 1 / ((1 - share) * direct[e] + share * closure[e])
                 responsibility = (1 - share) * direct[e] * inverse
-                slope += (closure[e] - direct[e]) * inverse - toll
-                curvature += ((closure[e] - direct[e]) * inverse) ** 2
+                excess = (closure[e] - direct[e]) * inverse
+                slope, curvature = slope + excess - toll, curvature + excess * excess
             seen[row, column] += responsibility
             for c in range(width):
                 due[row, c] += responsibility / total * preference[row, c] * offers[e, c]
         if step > 1:
             share = min(max(share + slope / curvature, share / 4), (share + 3) / 4)
-        preference *= seen / due
-    return direct, share
+    return share

@@ -1,5 +1,6 @@
 """The search for the partition of highest score."""
 
+import bisect
 import math
 from dataclasses import dataclass
 
@@ -37,6 +38,7 @@ class Contest:
         orders = min(max(constants.ORDERED_EDGES // edges, 1), constants.MOST_ORDERS)
         self.code, self.moves = Code(layers, orders), LocalMoves(layers)
         self.candidates: list[Candidate] = []
+        self._scores: dict[tuple[bool, bytes], float] = {}
 
     @property
     def best(self) -> Candidate:
@@ -136,9 +138,24 @@ class Contest:
         return self._enter(compact(labels), full)
 
     def _enter(self, labels: np.ndarray, full: bool) -> Candidate | None:
-        """Score the labels under the form of preferences that suits them, if they have groups."""
+        """Score the labels and rank them among the candidates, if they have groups."""
         if not labels.any():
             return None
+        # Searches often return to a partition, whose groups are here named by their first members.
+        firsts = np.empty(labels.max() + 1, np.int32)
+        firsts[labels[::-1]] = np.arange(len(labels))
+        key = full, firsts.take(labels).tobytes()
+        if key not in self._scores:
+            self._scores[key] = self._score(labels, full)
+        candidate = Candidate(self._scores[key], labels, len(firsts), full)
+        least = self.groups or 0
+        bisect.insort(
+            self.candidates, candidate, key=lambda each: (each.groups < least, -each.score)
+        )
+        return candidate
+
+    def _score(self, labels: np.ndarray, full: bool) -> float:
+        """The score under the form of preferences that suits these labels."""
         forms: list[Form] = ["uniform", "full"] if full else ["uniform"]
         if not self.groups:
             # Where the groups are rationed, a preference for each would spend one on a dense knot.
@@ -146,8 +163,5 @@ class Contest:
         score, form = max((self.code.score(labels, form), form) for form in forms)
         # Only a candidate that would lead is worth the check.
         if not self.groups and score > max(self.best.score if self.candidates else 0, 0):
-            score = min(score, self.code.score_without_order(labels, form))
-        candidate = Candidate(score, labels, int(labels.max()) + 1, full)
-        self.candidates.append(candidate)
-        self.candidates.sort(key=lambda each: (each.groups < (self.groups or 0), -each.score))
-        return candidate
+            return min(score, self.code.score_without_order(labels, form))
+        return score

@@ -26,7 +26,8 @@ def sweep(layers: Layers, labels: np.ndarray, full: bool, noise: np.ndarray) -> 
     """
     graph, labels, groups = layers.graph, labels.copy(), labels.max() + 1
     lists = graph.indptr, graph.indices, layers.kinds
-    counts = _count(*lists, labels, len(layers.reverse), groups, full)
+    counts = np.zeros((len(layers.reverse), groups, groups if full else 2), np.int64)
+    _count(*lists, labels, full, counts)
     volumes = counts.sum(axis=2)
     totals = volumes.sum(axis=1)
     shares = volumes[layers.reverse] / totals[:, None]
@@ -41,31 +42,35 @@ def sweep(layers: Layers, labels: np.ndarray, full: bool, noise: np.ndarray) -> 
         preference = np.repeat(common[:, None], groups, axis=1)
         preference[:, :, 1] = np.sqrt(np.sqrt(own * own[layers.reverse]) * common[:, 1:])
     every = full or groups <= constants.FEW_GROUPS
-    _draw(*lists, layers.reverse, totals, shares, preference, full, every, noise, labels)
+    model = layers.reverse, totals, shares, np.bincount(labels), preference, np.log(preference)
+    scratch = (
+        np.zeros(len(totals)),
+        np.zeros(shares.shape),
+        np.zeros(groups),
+        np.zeros(groups, bool),
+    )
+    _draw(*lists, *model, full, every, noise, labels, np.arange(groups + 1, dtype=uint32), *scratch)
     return labels
 
 
-@kernel
+@kernel(_nrt=False)
 def _count(
     indptr: np.ndarray,
     indices: np.ndarray,
     kinds: np.ndarray,
     labels: np.ndarray,
-    kind_count: int,
-    groups: int,
     full: bool,
-) -> np.ndarray:
-    """Edges by kind and group: to each group if `full`, and else outside and inside."""
-    counts = np.zeros((kind_count, groups, groups if full else 2), np.int64)
+    counts: np.ndarray,
+) -> None:
+    """Count edges by kind and group: to each group if `full`, and else outside and inside."""
     for v in range(len(labels)):
         own = uint32(labels[v])
         for place in range(indptr[v], indptr[v + 1]):
             other = uint32(labels[uint32(indices[place])])
             counts[kinds[place], own, other if full else uint32(other == own)] += 1
-    return counts
 
 
-@kernel(fastmath=REORDER)
+@kernel(fastmath=REORDER, _nrt=False)
 def _draw(
     indptr: np.ndarray,
     indices: np.ndarray,
@@ -73,18 +78,21 @@ def _draw(
     reverse: np.ndarray,
     totals: np.ndarray,
     shares: np.ndarray,
+    sizes: np.ndarray,
     preference: np.ndarray,
+    logs: np.ndarray,
     full: bool,
     every: bool,
     noise: np.ndarray,
     labels: np.ndarray,
+    tried: np.ndarray,
+    degrees: np.ndarray,
+    links: np.ndarray,
+    fields: np.ndarray,
+    seen: np.ndarray,
 ) -> None:
+    """Draw each vertex's label in turn. The arrays from `tried` on are scratch."""
     count, groups = shares.shape
-    logs, sizes = np.log(preference), np.bincount(labels)
-    log_ratio, excess = logs[:, :, -1] - logs[:, :, 0], preference[:, :, -1] - preference[:, :, 0]
-    degrees, links = np.zeros(count), np.zeros((count, groups))
-    tried, seen = np.arange(groups + 1).astype(uint32), np.zeros(groups, np.bool_)
-    fields = np.zeros(groups)
     for v in range(len(labels)):
         old, choices = uint32(labels[v]), groups
         if not every:
@@ -109,7 +117,8 @@ def _draw(
                         field += links[t, b] * logs[t, a, b]
                         field -= degrees[t] * preference[t, a, b] * shares[t, b]
                 else:
-                    field = links[t, a] * log_ratio[t, a] - degrees[t] * excess[t, a] * shares[t, a]
+                    field = links[t, a] * (logs[t, a, 1] - logs[t, a, 0])
+                    field -= degrees[t] * (preference[t, a, 1] - preference[t, a, 0]) * shares[t, a]
                 fields[i] += field
         new = tried[_choose(fields, choices, tried, sizes, noise[v])]
         labels[v] = new
@@ -123,14 +132,14 @@ def _draw(
             fields[i], seen[tried[i]] = 0, False
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _choose(
     fields: np.ndarray, choices: int, tried: np.ndarray, sizes: np.ndarray, noise: float
 ) -> int:
     """One of the first `choices`, in proportion to its group's size times exp(field)."""
     highest, total, best = fields[0], 0.0, 0
     for i in range(choices):
-        highest = max(highest, fields[i])
+        highest = fields[i] if fields[i] > highest else highest
     for i in range(choices):
         fields[i] = (sizes[tried[i]] + 1e-9) * math.exp(max(fields[i] - highest, -50))
         total += fields[i]

@@ -18,10 +18,10 @@ _TINY = float32(1e-20)
 #: The logarithm of the smallest product that is kept in single precision, and in double.
 _DEPTH, _WIDE_DEPTH = 40.0, 640.0
 
-_step = kernel(fastmath=REORDER, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_loop = kernel(fastmath=REORDER, _nrt=False)
 
 
-@kernel(_nrt=False)
+@_loop
 def link_messages(
     indptr: np.ndarray,
     indices: np.ndarray,
@@ -43,7 +43,7 @@ def link_messages(
             slot += stride
 
 
-@kernel(_nrt=False)
+@_loop
 def announce(runs: np.ndarray, replies: np.ndarray, marginals: np.ndarray, out: np.ndarray) -> None:
     """Let each vertex send its marginal along all of its edges."""
     for run in range(len(runs)):
@@ -54,7 +54,7 @@ def announce(runs: np.ndarray, replies: np.ndarray, marginals: np.ndarray, out: 
                     out[replies[uint64(slot + i)], a] = marginals[a, uint64(first + i)]
 
 
-@kernel(fastmath=REORDER, _nrt=False)
+@_loop
 def sweep_runs(
     full: bool,
     dense: bool,
@@ -162,7 +162,7 @@ def sweep_runs(
     return change, length, log_partition
 
 
-@_step
+@_loop
 def _multiply_in_logs(
     full: bool,
     dense: bool,
@@ -207,7 +207,7 @@ def _multiply_in_logs(
     return peak - shared / total / 2
 
 
-@_step
+@_loop
 def _normalise(rows: np.ndarray, width: int, depth: float, totals: np.ndarray) -> float:
     """Scale the first `width` columns to sum to 1; returns the sum of the logs of their totals.
 
