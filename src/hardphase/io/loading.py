@@ -97,6 +97,16 @@ def read_graph(path: PathLike, **options: Any) -> Graph:
     matrices (as text, xlsx or Parquet), DIMACS, METIS, Gset, Matrix Market, .npy, .npz, GML,
     GraphML, GEXF and Pajek, plain or gzipped. The options are those of `as_network`, and `format`,
     `columns`, `header`, `separator`, `decimal`, `comments`, `totals`, `encoding` and `sheet`.
+
+    A file's labels are the names if every vertex has its own, and else its ids are. A matrix's rows
+    count from 0, but Matrix Market's coordinate form keeps its ids from 1. In two-mode data, a name
+    on both sides gains its column's name, as in `userId:7`. Of several graphs in one file, the
+    first is read. Text is inferred as by `read_table`; between spaces, a name that holds a space
+    needs quotes.
+
+    Ids that have lost digits, such as Excel's `1.23457E+11`, are refused, and so is a file with
+    fewer edges than it states; a DIMACS header may count each edge once or twice. A weight that is
+    missing, changes over time, or may be a category stops only the problems that need weights.
     """
     return _logged(load("graph", path, **options))
 
@@ -106,6 +116,9 @@ def read_quadratic(path: PathLike, **options: Any) -> BinaryQuadratic:
 
     A matrix or a list of terms needs `format="qubo"` or `"ising"`. It is to be minimised, unless
     `maximise=True`.
+
+    Biq Mac lists one triangle of a symmetric matrix, so its entries off the diagonal count twice.
+    Without a format, `sk` refuses a weighted edge list with loops, since they may be linear terms.
     """
     loaded = load("couplings", path, **options)
     if not isinstance(loaded.data, BinaryQuadratic):
@@ -116,7 +129,11 @@ def read_quadratic(path: PathLike, **options: Any) -> BinaryQuadratic:
 def read_matrix(
     path: PathLike, **options: Any
 ) -> "np.ndarray | scipy.sparse.csr_array | pd.DataFrame":
-    """Read an array, a sparse array, or a DataFrame if it has names. A missing cell is NaN."""
+    """Read an array, a sparse array, or a DataFrame if it has names. A missing cell is NaN.
+
+    Text is inferred as by `read_table`. Repeated entries of a Matrix Market file add up, as in
+    SciPy.
+    """
     return _logged(load("matrix", path, **options))
 
 
@@ -126,6 +143,18 @@ def read_table(path: PathLike, **options: Any) -> "pd.DataFrame":
     A missing cell is NaN. `columns`, `categories`, `label_column` and `covariates` take names, or
     numbers from 1. Text is left out unless it is named, and is then of the dtype `category`. The
     labels, covariates and notes are in `attrs`. `transpose` takes a column for each sample.
+
+    Cells are separated by commas, semicolons, tabs, bars or spaces. `TRUE` and `FALSE` are 1 and 0,
+    and a line that ends early is an error. A header may stand in a comment, as NumPy's `savetxt`
+    writes it, unless the separator is a space. A first row of numbers is a header if it holds years
+    or positions above fractions, or ids beside a word such as `sample`; `0,1,2` above whole numbers
+    is read as data, with a note. A leading column that counts ten or more rows is left out, and a
+    table of text alone is read as categories.
+
+    The default `sheet` is the first with at least half the cells of the largest, and its formulas
+    need stored values, which any spreadsheet saves. If most attributes of an ARFF file are nominal,
+    they are used, with numbered levels as numbers, but not the last, which Weka takes as the class.
+    In an .h5ad file, `label_column` and `covariates` name columns of `obs`.
     """
     loaded = load("table", path, **options)
     table = _logged(loaded)
@@ -137,7 +166,11 @@ def read_table(path: PathLike, **options: Any) -> "pd.DataFrame":
 
 
 def read_formula(path: PathLike, **options: Any) -> Formula:
-    """Read DIMACS CNF, plain or gzipped. Lines that start with x are parity constraints."""
+    """Read DIMACS CNF, plain or gzipped. Lines that start with x are parity constraints.
+
+    A clause ends at its 0, on whichever line, and a line `%` ends the file, as in SATLIB. The
+    header `p cnf VARIABLES CLAUSES` must be right.
+    """
     return _logged(load("formula", path, **options))
 
 
@@ -146,12 +179,21 @@ def read_numbers(path: PathLike, **options: Any) -> list[int | Decimal]:
 
     A first number on its own line that equals the count of the rest is left out as their count,
     unless `count=False`.
+
+    The numbers may stand in any layout, or in one column of a table; two columns of numbers need
+    `columns`. An empty row is skipped with a note, and a missing value is refused. `count=True`
+    reads a count that shares its line.
     """
     return _logged(load("numbers", path, **options))
 
 
 def read_prior(path: PathLike, **options: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Read a discrete prior's values and weights, as they stand in two columns or two rows."""
+    """Read a discrete prior's values and weights, as they stand in two columns or two rows.
+
+    The values come first, unless a header says otherwise, and `1/3` is a number. Under an unknown
+    header, or with two rows and two columns, the weights must add up to 1, or the columns be headed
+    `value` and `weight`.
+    """
     return _logged(load("prior", path, **options))
 
 

@@ -31,6 +31,8 @@ class FactorModel(Model):
     A subclass sets `table`, and may set `signed` and `degrees`. If planted, each copy is drawn by
     its weight at a hidden uniform assignment.
 
+    A message of BP costs one product for each entry of the table that differs from the commonest.
+
     >>> class NotAllEqual(FactorModel):
     ...     table = [[[0, 1], [1, 1]], [[1, 1], [1, 0]]]
     >>> model = NotAllEqual(n=200, ratio=1)

@@ -108,6 +108,10 @@ def threshold(
 ) -> Thresholds:
     """Find where success crosses a level, placing each trial where it teaches most.
 
+    The interval is a posterior one, over monotone curves. Over sizes, the width runs from 25% to
+    75%, and the extrapolation assumes a drift proportional to it. For the task `detect`, a trial
+    uses up to 99 fresh null draws, which puts a Gaussian statistic's threshold about 2% too high.
+
     Args:
         problem: As for `sweep`.
         between: The two ends of the bracket.

@@ -90,6 +90,9 @@ def separation(
     test against; either may be a function of a generator that returns data. The bound on total
     variation is the largest gap between the two empirical distribution functions, less the
     allowance of Dvoretzky, Kiefer and Wolfowitz for each.
+
+    The verdict is `strong` if the gap is surely above 6, and `weak` if it is surely above 0. The
+    result's `chart()` is the ROC curve.
     """
     if not callable(statistic):
         raise InputError("Call separation(model, statistic), with a function of the data second.")

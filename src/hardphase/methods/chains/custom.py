@@ -145,6 +145,19 @@ class Compiled(Landscape):
     change of energy that it would cause (infinity forbids it). Moves are proposed uniformly, so as
     many must lead back as lead forth: flips, swaps, or steps up and down. `energy(state)` is not
     compiled. The loop is compiled anew for each such landscape, with bounds checks on your code.
+
+    An Ising ring, whose energy per spin is -tanh(beta):
+
+    >>> from hardphase.methods.chains import run
+    >>> def flip(spins, i):
+    ...     spins[i] = -spins[i]
+    >>> def change(spins, i):
+    ...     return 2.0 * spins[i] * (spins[i - 1] + spins[(i + 1) % len(spins)])
+    >>> ring = Compiled(
+    ...     np.ones(100), 100, apply=flip, change=change, energy=lambda x: -x @ np.roll(x, 1)
+    ... )
+    >>> round(float(run(ring, 0.5, 10**6, rule="glauber", rng=0).energies.mean()) / 100, 2)
+    -0.46
     """
 
     def __init__(

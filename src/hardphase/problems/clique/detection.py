@@ -33,6 +33,12 @@ def clique_size(graph: CliqueGraph, *, budget: Count = 2**22, rng: Rng = None) -
     """The size of the clique that `auto` finds within a fixed budget of work.
 
     It costs that `budget` of word operations, and O(n^2) for AMP.
+
+    The null `degrees` draws uniform graphs with the data's degrees. For a graph with hubs, each
+    draw also samples a fitted Chung-Lu model, which joins hubs more often, and the larger statistic
+    stands. That costs power: at n = 400 and kappa = 1.4, the test `spectral` rejects about 60% of
+    the time, and 90% against uniform graphs alone. Where the first moment shows that no draw could
+    hold the clique found, the p-value is a `bound`.
     """
     return float(auto(graph, budget=budget, time_limit=None, rng=rng).metrics["size"])
 

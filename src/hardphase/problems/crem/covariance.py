@@ -120,7 +120,10 @@ class Covariance:
 
 
 def as_covariance(value: Any, **settings: Any) -> Covariance:
-    """From text, a function on [0, 1], equally spaced values, or a list of points (x, A(x))."""
+    """From text, a function on [0, 1], equally spaced values, or a list of points (x, A(x)).
+
+    A function is read at multiples of 1/1000. Among points, a repeated x is a jump.
+    """
     for name in settings.keys() - {"root"}:
         raise unknown("setting of the covariance", name, ["root"])
     if isinstance(value, Covariance) and not settings:

@@ -54,6 +54,9 @@ def template_polynomial(
     """The centred polynomial of equation 16 for the first two rows, summed over all labellings.
 
     It takes O(n^(nodes - 2) d) time, and at most two million labellings.
+
+    The means are signed, with 2 d groups, and the noise has variance 1. For example, the double
+    path is `Template(((0, 2), (0, 2), (1, 2), (1, 2)))`.
     """
     (rows, dim), free = table.shape, template.nodes - 2
     if rows < template.nodes or math.perm(rows - 2, free) > MOST_LABELLINGS:

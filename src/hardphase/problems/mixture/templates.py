@@ -72,6 +72,8 @@ def log_correlation_bound(n: int, dim: int, separation: float, edges: int) -> fl
 
     Up to a factor that tends to 1 where the polynomials are nearly orthogonal, it bounds the
     squared correlation of x with any polynomial of twice that degree. The constant gives 1 / d^2.
+
+    That factor tends to 1 only well below the threshold `moderate-dimensional`.
     """
     terms = [-2 * math.log(dim)]
     for size in range(2, edges + 1 if separation > 0 and dim > 1 else 0):

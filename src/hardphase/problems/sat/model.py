@@ -21,6 +21,8 @@ class RandomSAT(formulas.FormulaModel):
 
     A planted formula holds only clauses that a hidden assignment satisfies, reweighted so that
     the counts of literals do not give it away. The null is the random formula.
+
+    A planted clause with t true literals has the weight w^t, with (1 - w) (1 + w)^(k - 1) = 1.
     """
 
     ratio: NonNegative = parameter("Clauses per variable.", symbol=r"clauses per variable $\alpha$")

@@ -70,6 +70,12 @@ def amp(
     A step costs `rank` products of O(n^2). Unless `exact_products`, they may round the entries by
     5 `tolerance` of the noise's deviation, up to 1.5%.
 
+    The matrix is prepared from 30 rows on, and its products are rounded from 1,000. An outsized
+    diagonal is removed with the offset. Unless most entries are equal, unequal noise is equalised
+    and heavy tails are clipped, and the prior is then learned. An `snr` that the spectrum
+    contradicts twofold is estimated instead, and is None within the bulk. With a mean, AMP is
+    Bayes-optimal for up to 1,024 joint values of a row.
+
     >>> signs = np.resize([1.0, -1.0], 200)
     >>> noise = np.random.default_rng(0).standard_normal((200, 200))
     >>> found = amp(noise + noise.T + np.outer(signs, signs), prior="rademacher", rng=0)

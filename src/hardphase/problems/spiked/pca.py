@@ -37,6 +37,8 @@ def pca(
     noise's deviation. `gram` says whether the matrix holds inner products, of so many `samples`.
     Given a `channel`, the matrix is replaced by its scores.
 
+    On a lazy matrix, Lanczos gets about 120 products.
+
     >>> signs = np.resize([1.0, -1.0], 200)
     >>> noise = np.random.default_rng(0).standard_normal((200, 200))
     >>> found = pca(noise + noise.T + np.outer(signs, signs), rng=0)

@@ -48,6 +48,10 @@ def components(
     components that exceed them. Only the last few components take all `draws`. At the time limit,
     the answer holds the components that the draws so far have shown to be significant.
 
+    After the first component, a negative spike must be 1.5 times as strong as the next positive
+    one. The depth of counts is regressed out, and a category's loading contrasts it with those
+    after it.
+
     >>> rng = np.random.default_rng(0)
     >>> table = rng.standard_normal((300, 20))
     >>> table[:, :5] += rng.standard_normal((300, 1))

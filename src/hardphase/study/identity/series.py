@@ -31,6 +31,16 @@ OUTSIDE = "outside answers"
 class Algorithm:
     """An algorithm for a study, with more than its name or function can say.
 
+    A study keeps rows of different code apart. Our code is our version. Yours is the function, the
+    values, modules, packages and files that it uses, and its answers on up to three stored trials,
+    which are run again if its randomness comes from `rng`. Comments do not count, except in
+    installed packages over 300 kB. Other changes, such as an environment variable that affects only
+    other trials, go unnoticed. A program's code is its executable and every file that its command
+    names.
+
+    The trials of a batch are charged equal shares of its time, and are run one by one if the call
+    fails. There `rng` is the first of `rngs`, and makes rows depend on how trials were grouped.
+
     Attributes:
         function: A function, the name of one of ours, `file.py:function` or `run:COMMAND`.
         name: What tables and figures call it.

@@ -30,6 +30,15 @@ class MomentModel:
             vertex draws its own label. Then only connected graphs are asked for.
         support: The least and greatest value of an entry, which Bernoulli noise needs. Adding a
             constant to X changes no bound, so the moments may then be those of X less a constant.
+
+    A block of height 0.05, which each vertex joins with the chance 0.01:
+
+    >>> from hardphase.theory import correlation_bound
+    >>> def moment(graph):
+    ...     return 0.05**graph.size * 0.01**graph.vertices
+    >>> block = MomentModel(moment, moment, target_second_moment=0.01, independent=True)
+    >>> round(correlation_bound(block, n=1000, degree=4).mmse, 4)
+    0.0099
     """
 
     moment: Callable[[Multigraph], Any]

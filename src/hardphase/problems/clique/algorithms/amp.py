@@ -134,6 +134,9 @@ def amp(
     step. It starts from the prior, or from the row numbers in `start`. The trace holds |m|^2 / k,
     AMP's own estimate of its overlap.
 
+    Unless p is given, it is estimated. A clique smaller than k has the status `not-converged`.
+    Cliques of a few dozen vertices fluctuate, and need a larger k than state evolution predicts.
+
     >>> import hardphase as hp
     >>> model = hp.PlantedClique(n=1000, kappa=1.2)
     >>> instance = model.sample(rng=0)

@@ -30,6 +30,9 @@ def exact(
     runs alongside, to raise the bar early. If the time limit or the `budget` of word operations
     (5e9 without a time limit) ends it first, the metric `optimal` is false. Given k, it also stops
     at the first clique of k vertices.
+
+    The second search runs from a density of 0.6, on at most 4096 vertices. A dense graph's edges
+    are first listed, at 12 bytes each, and the time limit waits for that.
     """
     search = Portfolio(graph, k, budget, time_limit, usual=5 * 10**9)
     search.run_greedy()

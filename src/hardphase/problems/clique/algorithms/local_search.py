@@ -23,6 +23,9 @@ def local_search(
     0.8, a second walk puts weights on missing edges (@cai2013), at O(n) a move. Given k, it stops
     at the first clique of k vertices. The `budget` counts word operations; without a time limit it
     is 2e8.
+
+    It keeps to the 16,384 highest degrees of a dense graph. In a sparse one it looks briefly around
+    each vertex, and then keeps to the densest 2048. The second walk needs at most 4096 vertices.
     """
     search = Portfolio(graph, k, budget, time_limit, usual=2 * 10**8)
     search.run_greedy()

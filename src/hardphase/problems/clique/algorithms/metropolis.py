@@ -48,6 +48,8 @@ def metropolis(
     @gamarnik2019 study the landscape that slows it.
     The chain freezes among sets of k random vertices as beta nears the critical value of a random
     energy model, sqrt(2 log C(n, k) / (C(k, 2) p (1 - p))). The default beta is 0.7 of that.
+
+    It refuses a sparse graph of more than 16,384 vertices.
     """
     from hardphase.methods import chains
 

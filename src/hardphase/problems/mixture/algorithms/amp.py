@@ -61,6 +61,8 @@ def amp(
     matched and averaged. `start` gives the labels for a single run instead. A step costs
     O(n groups (d + groups)), and the spectral start O(n d min(n, d)).
 
+    In very few dimensions it can diverge, and then answers with its start and that status.
+
     >>> amp([[0, 0], [0, 1], [9, 9], [9, 8]], 2, rng=0).answer.tolist()
     [0, 0, 1, 1]
     """

@@ -56,6 +56,11 @@ def auto(
     The best predictive likelihood wins, unless its groups cut across valleys. The metric `method`
     names the winner. Long tables are fitted on a sample, so the cost is linear in n.
 
+    A missing cell is taken from the five nearest rows. A wild row is marked in `set_aside`, and
+    goes with the largest group at confidence 0. Only `auto`, `components` and `em` set rows aside
+    or normalise counts unasked. `covariates` are regressed out; among them, text and whole numbers
+    with at most 24 values that repeat name batches.
+
     >>> rows = np.random.default_rng(0).normal(size=(90, 2)) + 10 * (np.arange(90) % 3)[:, None]
     >>> auto(rows, rng=0).answer[:6].tolist()
     [0, 1, 2, 0, 1, 2]

@@ -39,6 +39,9 @@ def valley(table: Any, *, most_rows: Count = MOST_ROWS, **options: Unpack[TableO
     mean over 12 halves. It depends on no seed, nor on the order of the rows. On at most
     `most_rows` rows, the cost is O(n d min(n, d)).
 
+    Its null is calibrated on a uniform line, the least favourable case, and is conservative
+    elsewhere. `detect` gives `gaussian_p_value`, that of `clumping`, beside it.
+
     >>> rows = np.random.default_rng(0).random((300, 2))
     >>> valley(rows) < 1 < 3 < valley(rows + 2 * (np.arange(300) % 2)[:, None])
     True

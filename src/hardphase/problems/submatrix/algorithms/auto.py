@@ -27,6 +27,10 @@ def auto(
     noise level and any offset. With no `rho` and no convincing block, the answer is empty. The cost
     is a few dozen products for each of the log_3 n sizes tried.
 
+    The size k maximises the log-likelihood ratio less log C(n, k), and the block is `convincing` if
+    that exceeds log n. From 1,000 rows, products use a copy that is rounded by up to 1.5% of the
+    entries' deviation, unless `exact_products` is set.
+
     >>> import hardphase as hp
     >>> instance = hp.PlantedSubmatrix(n=200, rho=0.1, amplitude=2).sample(rng=0)
     >>> auto(instance.data, rng=0).answer.tolist() == instance.truth.tolist()
