@@ -468,3 +468,9 @@ def test_solve_prints_the_description_beside_one_group(tmp_path, capsys):
     printed = capsys.readouterr().out
     assert "One group of all 8" in printed
     assert "Not evidence, but the best description: 2 groups, of 4 and 4" in printed
+
+
+def test_a_frame_takes_the_options_of_as_network():
+    pairs = [(u, v, 1 + 9 * (u // 8 == v // 8), 3) for u in range(16) for v in range(u)]
+    frame = pd.DataFrame(pairs, columns=["from", "to", "calls", "floor"])
+    assert hp.analyse("sbm", frame, weight="calls", seeds=1, seed=0).sizes == [8, 8]

@@ -169,18 +169,44 @@ def test_bad_input_gets_one_message_and_leaves_nothing(run, line, message):
     assert [path.name for path in Path().iterdir()] == ["g.clq"]
 
 
+UNWILLING = """
+import concurrent.futures, hashlib, time
+from hardphase.io import atomic_write
+
+def stuck(graph):
+    with atomic_write("half.csv") as temporary:
+        temporary.write_text("1,")
+        print("started", flush=True)
+        hashlib.pbkdf2_hmac("sha256", b"a", b"b", 10**9)
+
+def in_a_thread(graph):
+    concurrent.futures.ThreadPoolExecutor().submit(stuck, graph).result()
+
+def disguised(graph):
+    try:
+        print("started", flush=True)
+        time.sleep(100)
+    except KeyboardInterrupt as error:
+        raise ImportError from error
+
+class Slow:
+    def __del__(self):
+        disguised(None)
+
+def in_a_destructor(graph):
+    Slow()
+    time.sleep(100)
+"""
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C is sent as a POSIX signal")
-def test_ctrl_c_ends_a_solve_that_is_stuck_in_compiled_code(tmp_path):
+@pytest.mark.parametrize("algorithm", ["stuck", "in_a_thread", "disguised", "in_a_destructor"])
+def test_ctrl_c_ends_a_solve_cleanly(algorithm, tmp_path):
     (tmp_path / "g.clq").write_text("p edge 3 2\ne 1 2\ne 2 3\n")
-    (tmp_path / "mine.py").write_text(
-        "import hashlib\n"
-        "def stuck(graph):\n"
-        "    print('started', flush=True)\n"
-        "    hashlib.pbkdf2_hmac('sha256', b'a', b'b', 10**9)\n"
-    )
+    (tmp_path / "mine.py").write_text(UNWILLING)
     command = [sys.executable, "-m", "hardphase", "solve", "clique", "g.clq", "--algorithm"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "cwd": tmp_path}
-    with subprocess.Popen([*command, "mine.py:stuck"], **pipes) as process:
+    with subprocess.Popen([*command, f"mine.py:{algorithm}"], **pipes) as process:
         assert process.stdout.readline() == "started\n"
         time.sleep(0.3)
         process.send_signal(signal.SIGINT)
@@ -188,3 +214,5 @@ def test_ctrl_c_ends_a_solve_that_is_stuck_in_compiled_code(tmp_path):
             assert process.wait(timeout=30) == 130
         finally:
             process.kill()
+        assert process.stderr.read().split("\n")[1:] == ["", "hardphase: interrupted.", ""]
+    assert not list(tmp_path.glob("*half*"))

@@ -302,3 +302,21 @@ def test_a_multiline_adjacency_list_is_not_read_as_a_plain_one(tmp_path):
     nx.write_multiline_adjlist(nx.path_graph(4), tmp_path / "g.adjlist")
     with pytest.raises(hp.InputError, match="Expected two vertices"):
         hp.read_graph(tmp_path / "g.adjlist")
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "weighted"),
+    [
+        ("passengers", range(20), True),
+        ("calls", [1, 2, 3, 2] * 5, True),
+        ("married", [0, 1] * 10, False),
+        ("edge_type", [1, 2, 3, 2] * 5, False),
+    ],
+)
+def test_counts_are_weights_but_codes_are_not(name, cells, weighted, file):
+    rows = "".join(f"v{v},v{v + 1},{cell}\n" for v, cell in enumerate(cells))
+    network = hp.read_graph(file(f"from,to,{name}\n{rows}"))
+    assert network.adjacency().sum() == 2 * (sum(cells) if weighted else 20)
+    assert hp.as_graph(network).edge_count == 20
+    with pytest.raises(hp.InputError, match="may be weights or not"):
+        hp.solve("maxcut", network)

@@ -64,6 +64,17 @@ def test_killing_the_coordinator_at_random(start, command, tmp_path, rng, wait_f
     assert recovers()
 
 
+def test_a_killed_coordinator_leaves_no_scratch_folder(
+    brake, start, command, tmp_path, wait_for, stored_rows
+):
+    (scratch := tmp_path / "scratch").mkdir()
+    process = start(*command, env=os.environ | {"TMPDIR": str(scratch)})
+    wait_for(lambda: stored_rows(tmp_path / "s"))
+    assert any(scratch.iterdir())
+    process.kill()
+    wait_for(lambda: not any(scratch.iterdir()))
+
+
 def test_a_killed_worker_costs_nothing(
     brake, start, command, tmp_path, wait_for, stored_rows, recovers
 ):

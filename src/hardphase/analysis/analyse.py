@@ -1,6 +1,5 @@
 """The verb `analyse`: test, solve, solve again with other seeds, and describe."""
 
-import logging
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -21,15 +20,15 @@ from hardphase.core.reporting import LEVEL
 from hardphase.core.results import Detection, Result
 from hardphase.core.validation import Count, Natural, NonNegative, Rng, coerce
 from hardphase.data.extent import extent_of
+from hardphase.data.graphs.convert import as_network
 from hardphase.errors import InputError, unknown
 from hardphase.problems import get_problem
 from hardphase.problems.verbs import detect, find_algorithm, find_test, solve
+from hardphase.report.progress import progress, showing_progress
 from hardphase.study.identity.seeds import fresh_seed
 from hardphase.study.power import PowerAnalysis, power
 
 T = TypeVar("T")
-
-progress = logging.getLogger("hardphase.progress")
 
 #: Unless it is told how many, the search is repeated with up to so many further seeds, for as
 #: long as the repeats fit in so many seconds, and at least once.
@@ -71,7 +70,8 @@ def analyse(
         seed: The answer and p-value are those of `solve` and `detect` with this as their `rng`.
             Unset, it is `rng` if that is a number, and else is drawn and reported.
         command: What the report shows as having made it; unset, this call.
-        options: Those of the algorithm and of the test, and for a path those of its reader.
+        options: Those of the algorithm and of the test, and those of a path's reader or of
+            `as_network`.
 
     >>> import networkx
     >>> found = analyse("sbm", networkx.ring_of_cliques(4, 8), seed=0)
@@ -94,7 +94,7 @@ def analyse(
     options = {key: value for key, value in options.items() if key not in reading}
     folder = None if out is None else _folder(out)
 
-    with collecting_notes() as notes:
+    with showing_progress(), collecting_notes() as notes:
         loaded = inputs.as_loaded(problem, data, reading)
         prepared, names = problem.prepare(loaded.data), names_of(loaded.data)
         names = names_of(prepared) if names is None else names
@@ -188,8 +188,10 @@ def _as_call(problem: Problem, data: Any, asked: Mapping[str, Any]) -> str:
 def _reading_options(
     problem: Problem, data: Any, functions: list[Callable[..., Any]], options: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """Those of the `options` that are a path's reader's. Any that nothing would use is refused."""
-    readers = {o.name for o in io.options_of(problem.data) if isinstance(data, str | os.PathLike)}
+    """The `options` that say how to read the data. Any that nothing would use is refused."""
+    readers = {option.name for option in io.options_of(problem.data)}
+    if not isinstance(data, str | os.PathLike):
+        readers &= keywords_of(as_network).keys()
     named = {name for function in functions for name in keywords_of(function)}
     usable = readers | (named - INJECTED.keys()) | (named & {"covariates"})
     for name in sorted(options.keys() - usable):

@@ -31,8 +31,9 @@ def as_loaded(problem: Problem, data: Any, reading: Mapping[str, Any]) -> Loaded
     if isinstance(data, Loaded):
         return data
     data = plain(data)
-    if problem.data == "graph" and not isinstance(data, Graph | np.ndarray):
-        data = as_network(data)  # A problem's own conversion may drop the vertices' attributes.
+    if problem.data == "graph" and (reading or not isinstance(data, Graph | np.ndarray)):
+        # A problem's own conversion may drop the vertices' attributes.
+        data = as_network(data, **reading)
     attrs = data.attrs if hasattr(data, "iloc") else {}
     notes = attrs.get("notes", getattr(data, "notes", ()) if isinstance(data, Network) else ())
     return Loaded(data, "", tuple(notes), attrs.get("labels"), attached_to(data).get("covariates"))

@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `run(invocation)`, imported only when used."""
 
 import argparse
+import functools
 import gc
 import importlib
 import logging
@@ -10,6 +11,7 @@ import warnings
 from collections.abc import Sequence
 
 import hardphase
+from hardphase.cli.interrupt import Interrupt
 from hardphase.cli.invocation import Invocation, Parser
 from hardphase.errors import InputError, choose
 
@@ -34,19 +36,28 @@ COMMANDS = {
     "teach": "Lessons, the community game and jigsaw cards",
 }
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT = 2
+
+
+class _Notes(logging.Handler):
+    """Writes to standard error as it is at the time, since a progress bar replaces it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr, flush=True)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code."""
     words = list(sys.argv[1:] if arguments is None else arguments)
-    notes = logging.StreamHandler(sys.stderr)
+    notes = _Notes()
     log = logging.getLogger("hardphase")
     log.addHandler(notes)
     log.setLevel(logging.INFO)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: log.warning("Note: %s", message)
+            # Python forgets what it has shown whenever a library changes the filters.
+            once = functools.cache(functools.partial(log.warning, "Note: %s"))
+            warnings.showwarning = lambda message, *_, **__: once(str(message))
             _dispatch(words)
         sys.stdout.flush()
     except SystemExit as done:
@@ -57,9 +68,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, OSError, MemoryError) as error:
         print(f"hardphase: {_message(error)}", file=sys.stderr)
         return BAD_INPUT
-    except KeyboardInterrupt:
-        print("\nhardphase: interrupted.", file=sys.stderr)
-        return INTERRUPTED
     finally:
         log.removeHandler(notes)
     return 0
@@ -70,7 +78,14 @@ def program() -> int:
     # Imports make many objects and little garbage, and searching them at start and at exit
     # is much of a small command's time.
     gc.set_threshold(100_000)
-    code = main()
+    interrupt = Interrupt()
+    try:
+        code = main()
+    finally:
+        # Libraries turn a KeyboardInterrupt into other errors, such as one of importing.
+        if interrupt.noticed:
+            sys.stdout.flush()
+            interrupt.end()
     gc.freeze()
     return code
 

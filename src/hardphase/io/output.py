@@ -12,6 +12,7 @@ import numpy as np
 
 from hardphase.errors import InputError
 from hardphase.io.source import PathLike
+from hardphase.io.unfinished import unfinished
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|[+-]inf", re.A)
@@ -28,6 +29,7 @@ def atomic_write(path: PathLike) -> Iterator[Path]:
         target = target.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         temporary = target.with_name(f".{secrets.token_hex(4)}-{target.name[-100:]}")
+        unfinished.add(temporary)
         try:
             yield temporary
             if target.exists():
@@ -35,6 +37,7 @@ def atomic_write(path: PathLike) -> Iterator[Path]:
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
+            unfinished.discard(temporary)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}.") from None
 

@@ -87,7 +87,7 @@ def draw_chart(axes: Axes, chart: Chart, palette: Palette) -> None:
     spans = [layer for layer in chart.layers if isinstance(layer, Span)]
     _spans(axes, spans, chart, palette)
     headroom = 1.5 * mpl.rcParams["font.size"] if any(span.label for span in spans) else 0
-    axes.set_title(chart.title, pad=mpl.rcParams["axes.titlepad"] + headroom)
+    axes.set_title(chart.title, pad=mpl.rcParams["axes.titlepad"] + headroom, wrap=True)
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
     for name, ticks in chart.ticks.items():
         (axes.xaxis if name == "x" else axes.yaxis).set_ticks(list(ticks), list(ticks.values()))

@@ -9,6 +9,7 @@ import numpy as np
 
 from hardphase.core.problem import ProblemLike
 from hardphase.problems import get_problem
+from hardphase.report.progress import counting, showing_progress
 from hardphase.study.execution.executors import LocalExecutor, default_workers, worker_bytes
 from hardphase.study.execution.plan import Job, Plan
 from hardphase.study.grid import Cell, expand
@@ -61,7 +62,8 @@ def dry_run(
         backlogs = session.backlogs(wanted, parse_shard(shard, settings, tolerance))
     counts = {backlog.key: len(backlog.trials) for backlog in backlogs}
     ordered = sorted((c for c in cells if c.key in counts), key=lambda c: c.model.memory(plan.lazy))
-    costs, resident = _time_cells(plan, ordered)
+    with showing_progress(settings.progress):
+        costs, resident = _time_cells(plan, ordered)
     workers = settings.workers or default_workers(held)
     work = sum(cost * counts[cell.key] for cost, cell in zip(costs, ordered, strict=True))
     memory = workers * max(resident + held, worker_bytes(held))
@@ -87,7 +89,7 @@ def _time_cells(plan: Plan, cells: Sequence[Cell]) -> tuple[list[float], int]:
         return first if first > 60 else seconds(cell, range(1, 1 + repeats))
 
     try:
-        costs = [steady(cells[index]) for index in timed]
+        costs = [steady(cells[index]) for index in counting(timed, "cells timed")]
         return np.interp(range(len(cells)), timed, costs).tolist(), executor.sandboxes[0].memory()
     finally:
         executor.close()

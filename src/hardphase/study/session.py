@@ -11,6 +11,7 @@ import numpy as np
 
 import hardphase
 from hardphase.core.problem import Problem
+from hardphase.report.progress import counting, progress, showing_progress
 from hardphase.study.execution.executors import (
     Executor,
     InlineExecutor,
@@ -18,7 +19,6 @@ from hardphase.study.execution.executors import (
     default_workers,
 )
 from hardphase.study.execution.plan import Job, JobOutcome, Observations, Plan, Row
-from hardphase.study.execution.progress import Meter
 from hardphase.study.execution.schedule import Backlog, drain
 from hardphase.study.grid import Cell
 from hardphase.study.identity.fingerprint import fingerprint
@@ -46,7 +46,7 @@ class Session:
         if self.workers is None:
             self.workers = default_workers(instance_bytes(plan, cells))
         self._executor: Executor | None = None
-        self.meter = Meter(settings.progress)
+        self._trials_run = 0
         self._cells: dict[str, tuple[int, Cell]] = {}
         self._retried: set[tuple[int, int]] = set()
         self._wanted: dict[tuple[int, int], int] = {}
@@ -68,7 +68,7 @@ class Session:
         is_new = folder is None or not (folder / FILE_NAME).exists()
         # Bad input is refused before a folder is made.
         plan = make_plan(problem, cells, settings, {}, decide_each) if is_new else None
-        with locked_store(folder) as store:
+        with showing_progress(settings.progress), locked_store(folder) as store:
             stored = store.settings()
             if plan is None or stored:
                 plan = make_plan(problem, cells, settings, stored, decide_each)
@@ -76,7 +76,14 @@ class Session:
                 log.info("Seed %d.", plan.seed)
             with contextlib.closing(cls(store, plan, settings, cells)) as session:
                 session.register(shard)
-                yield session
+                try:
+                    yield session
+                except KeyboardInterrupt:
+                    if folder is not None:
+                        log.warning(
+                            "Finished trials are kept in %s; run it again to go on.", folder
+                        )
+                    raise
 
     def register(self, shard: tuple[int, int] = (0, 1), spot_check: bool = True) -> None:
         """Enter this run in the store, and settle which stored rows its series go on with."""
@@ -172,8 +179,8 @@ class Session:
     def run(self, backlogs: Sequence[Backlog]) -> None:
         self.store.commit()
         if backlogs:
-            drain(backlogs, self._started(), self._keep, self.store.commit, self.meter)
-            self.meter.earlier += sum(backlog.done for backlog in backlogs)
+            drain(backlogs, self._started(), self._keep, self.store.commit, self._trials_run)
+            self._trials_run += sum(backlog.done for backlog in backlogs)
 
     def _started(self) -> Executor:
         self._executor = self._executor or self._start()
@@ -212,15 +219,16 @@ class Session:
             "key", "cells WHERE json_extract(theory, '$.code') IS NOT ?", code
         )
         seen: dict[str, Any] | None = {} if len(self._cells) > 2 else None
-        for key in {key for (key,) in lacking} & self._cells.keys():
+        progress.info("computing the theory")
+        for key in counting({key for (key,) in lacking} & self._cells.keys(), "cells"):
             record = theory_record(self._cells[key][1].as_run, seen) | {"code": code}
             self.store.add("cells", {"key": key}, theory=as_json(record))
+        progress.info("finding the borders between phases")
         records = Records(self.store)
         store_borders(self.store, records, self.plan, code)
         return records
 
     def close(self) -> None:
-        self.meter.close()
         executor, self._executor = self._executor, None
         if executor is not None:
             executor.close()

@@ -12,6 +12,7 @@ from hardphase.core.validation import Probability, coerce
 from hardphase.errors import InputError, choose, unknown
 from hardphase.io import atomic_write, write_csv
 from hardphase.report.page import Section, notebook_html
+from hardphase.report.progress import progress
 from hardphase.study.identity.series import OUTSIDE, AlgorithmLike
 from hardphase.study.statistics import summary
 from hardphase.study.statistics.goal import Goal
@@ -255,6 +256,7 @@ class Study:
 
         if (folder := folder or self.folder) is None:
             raise InputError("This study has no folder of its own; name one for its report.")
+        progress.info("writing the report")
         return write_outputs(self.diagram(), self.all_rows, self.default_scaling, Path(folder))
 
     def replay(

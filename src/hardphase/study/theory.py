@@ -17,6 +17,7 @@ from hardphase.core.validation import Natural, coerce, plain_data
 from hardphase.errors import InputError, unknown
 from hardphase.problems import get_problem
 from hardphase.report.page import Section, notebook_html
+from hardphase.report.progress import counting
 from hardphase.report.tables import Table
 from hardphase.study.grid import expand, objects_in, values_of, with_objects
 from hardphase.study.phases import stretches
@@ -225,7 +226,9 @@ def theory_grid(problem: ProblemLike, **keywords: Any) -> TheoryGrid:
         raise InputError(f"The grid has more than {MOST_GRID_CELLS:,} cells; make it coarser.")
     points = [(cell, degree) for cell in cells for degree in degrees]
     given = [c.given | ({} if degree is None else {"poly_degree": degree}) for c, degree in points]
-    theories = [theory_of(cell.model, degree, **options) for cell, degree in points]
+    theories = [
+        theory_of(cell.model, degree, **options) for cell, degree in counting(points, "cells")
+    ]
     one_of = problem.model.one_of if problem.signal in problem.model.one_of else ()
     grid = TheoryGrid(given, theories, problem.signal, None)
     if problem.signal not in keywords:

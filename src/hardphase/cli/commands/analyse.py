@@ -16,6 +16,7 @@ from hardphase.cli.invocation import Invocation
 from hardphase.cli.output import print_changes, print_facts, print_json
 from hardphase.cli.waiting import working
 from hardphase.errors import InputError
+from hardphase.report.progress import progress
 from hardphase.study.config import option_values
 
 log = logging.getLogger(__name__)
@@ -71,7 +72,7 @@ def run(invocation: Invocation) -> None:
 @contextlib.contextmanager
 def _stages_in_logs() -> Iterator[None]:
     """A line for each stage, unless a terminal shows them in place."""
-    lines, progress = logging.StreamHandler(sys.stderr), logging.getLogger("hardphase.progress")
+    lines = logging.StreamHandler(sys.stderr)
     lines.setLevel(logging.CRITICAL if sys.stderr.isatty() else logging.INFO)
     lines.setFormatter(logging.Formatter("Now %(message)s."))
     progress.addHandler(lines)

@@ -5,6 +5,7 @@ from pathlib import Path
 from hardphase.cli import flags, studies
 from hardphase.cli.invocation import Invocation
 from hardphase.cli.output import print_facts, print_json
+from hardphase.cli.waiting import working
 from hardphase.study.store.database import FILE_NAME
 from hardphase.study.study import load_study
 
@@ -15,6 +16,7 @@ def run(invocation: Invocation) -> None:
     invocation.flag("out", about, type=Path, required=True, metavar="FILE")
     arguments = invocation.parse()
     flags.check_outputs([arguments.out], [arguments.folder / FILE_NAME])
-    study = load_study(arguments.folder)
-    study.export(arguments.out)
+    with working():
+        study = load_study(arguments.folder)
+        study.export(arguments.out)
     (print_json if arguments.json else print_facts)({"out": arguments.out, "rows": len(study)})

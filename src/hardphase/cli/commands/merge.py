@@ -4,6 +4,7 @@ from pathlib import Path
 
 from hardphase.cli import studies
 from hardphase.cli.invocation import Invocation
+from hardphase.cli.waiting import working
 from hardphase.study.store.merge import merge
 
 
@@ -13,5 +14,6 @@ def run(invocation: Invocation) -> None:
     )
     invocation.flag("out", "the study to add them to", type=Path, required=True, metavar="DIR")
     arguments = invocation.parse()
-    study = merge(arguments.folders, arguments.out)
+    with working():
+        study = merge(arguments.folders, arguments.out)
     studies.print_study(study, arguments.json, missing_shards=study.records.missing_shards)

@@ -26,7 +26,7 @@ def run(invocation: Invocation) -> None:
     add_test_flags(invocation, problem)
     arguments = invocation.parse()
     assert problem is not None
-    with working(show_progress=False):
+    with working():
         loaded = flags.read_input(invocation, problem)
         choices = test_choices(invocation, problem, loaded) | invocation.values("power")
         found = power(problem, loaded.data, seed=flags.seed_of(invocation), **choices)

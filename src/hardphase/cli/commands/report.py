@@ -6,6 +6,7 @@ from typing import Any
 from hardphase.cli import flags, studies
 from hardphase.cli.invocation import Invocation
 from hardphase.cli.output import print_table, write_charts
+from hardphase.cli.waiting import working
 from hardphase.errors import InputError
 from hardphase.study.store.database import FILE_NAME
 from hardphase.study.study import load_study
@@ -30,8 +31,9 @@ def run(invocation: Invocation) -> None:
     arguments = invocation.parse()
     _refuse_unused(arguments)
     flags.check_outputs(invocation.values("files").values(), [arguments.folder / FILE_NAME])
-    study, cost = load_study(arguments.folder), arguments.time_to_solution
-    study.report()
+    with working():
+        study, cost = load_study(arguments.folder), arguments.time_to_solution
+        study.report()
     if arguments.latex:
         study.latex(arguments.latex, metric=arguments.metric)
     if arguments.bibtex:

@@ -32,8 +32,8 @@ def run(invocation: Invocation) -> None:
                 "Nothing is planted in this instance, so there is no --truth to write."
             )
         names = io.save(problem.data, instance.data, arguments.out)
-    if arguments.truth:
-        io.save_truth(instance.truth, problem.answer, arguments.truth, names)
+        if arguments.truth:
+            io.save_truth(instance.truth, problem.answer, arguments.truth, names)
     facts = {"problem": problem.name, "parameters": model.parameters(), "seed": seed}
     (print_json if arguments.json else print_facts)(
         facts | {"out": arguments.out, "truth": arguments.truth}

@@ -20,6 +20,7 @@ _TARGET = re.compile(
 _WEIGHT = re.compile(
     r"(edge)?(weights?|w|wt|value|coupling|strength|cost|capacity|count|score|rating|sign)"
 )
+_CODE = re.compile(r"type|kind|class|categor|layer|group|label|relation|code|colou?r|key")
 _TIME = re.compile(r"time|date|year")
 #: A column so called holds the same kind of thing as the other end.
 _PEER = re.compile(r"friend|follow|neighbo|contact|partner|parent|manager|other|away|second")
@@ -27,6 +28,8 @@ _PEER = re.compile(r"friend|follow|neighbo|contact|partner|parent|manager|other|
 MAY_BE_NEGATIVE = re.compile(r"[-\u2212(].*\d|\d-").search
 _SIGN = re.compile(r"([+-]?[01](\.0)?|[+-]|pos(itive)?|neg(ative)?)?", re.I)
 _HEAD, _SPREAD = 200, 2000
+#: So few whole numbers from 0 up are more likely the codes of categories than counts.
+_MOST_CODES = 10
 
 
 def sampled_rows(height: int) -> np.ndarray:
@@ -194,7 +197,7 @@ def with_weights(
     """The ties, weighted by one of their attributes, of which `samples` has some values as text.
 
     That is the attribute that the user names, or one called like a weight, or the only one of
-    numbers if it has fractions or signs. Other whole numbers may be categories, and are not used.
+    numbers, unless those look like codes. Whole numbers under an unknown name leave a `doubt`.
     """
     if reading.weight == "none":
         return bare
@@ -213,7 +216,8 @@ def with_weights(
     elif not called and others:
         unsigned = [name for name in others if name not in signs]
         measured = len(unsigned) == 1 and _is_measure(samples[unsigned[0]])
-        called = unsigned if measured else signs
+        counts = len(unsigned) == 1 and _may_be_counts(unsigned[0], samples[unsigned[0]])
+        called = unsigned if measured or counts else signs
         if unsigned and not measured:
             doubt = (
                 f"The edges' {listed(unsigned)} may be weights or not. "
@@ -223,7 +227,7 @@ def with_weights(
         reading.note(f"Took {shown(called[0])} as the weights; --weight none leaves it out.")
     used = {*called[:1], *(name for name in signs if name in numeric and called)}
     if unused := [name for name in samples if name not in used]:
-        mend = "; --weight names the weights" if doubt else ""
+        mend = "; --weight names the weights" if doubt and not called else ""
         reading.note(f"Left out the edges' {'' if named else 'columns '}{listed(unused)}{mend}.")
     values = numbers(called[0]) if called else None
     for sign in used - {*called[:1]}:
@@ -246,6 +250,13 @@ def _holds_signs(name: str, words: Sequence[str]) -> bool:
 
 def _is_measure(words: Sequence[str]) -> bool:
     return any(is_number(word) and not whole_number(word).isdigit() for word in words)
+
+
+def _may_be_counts(name: str, words: Sequence[str]) -> bool:
+    """Whether whole numbers can count something, as passengers or calls do."""
+    distinct = {whole_number(word) for word in words}
+    coded = _CODE.search(name.casefold()) or ("0" in distinct and len(distinct) <= _MOST_CODES)
+    return not coded and not any(map(is_missing, words))
 
 
 def _stems(name: str) -> set[str]:

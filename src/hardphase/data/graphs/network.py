@@ -36,7 +36,8 @@ class Network(Graph):
         sides: For two-mode data, True for each vertex of the second kind.
         attributes: By name, a value for each vertex, and None where it has none.
         repeats: How the weights of a repeated pair combine, if the user has said.
-        doubt: Why the weights cannot be relied on, if they cannot. It stops only what needs them.
+        doubt: Why the weights cannot be relied on, if they cannot. It stops only what needs their
+            exact values, and a doubtful 0 removes no tie.
         only_loops: Whether the user has said that loops are no linear terms, by naming a format.
         notes: What the reader of a file assumed or left out.
     """
@@ -85,7 +86,7 @@ class Network(Graph):
         """The simple undirected graph of the pairs that have a tie and no negative one."""
         sources, targets, values = self.sources, self.targets, self.values
         if values is not None:
-            kept = ~(values <= 0)
+            kept = ~(values < 0 if self.doubt else values <= 0)
             if (values < 0).any():
                 pairs = self._pairs()
                 kept &= ~np.isin(pairs, pairs[values < 0])

@@ -55,16 +55,7 @@ class Sandbox:
         self._closed = False
         # Until something dies, rows travel in bulk; afterwards singly, to show which trial did it.
         self._one_by_one = packed.timeout is not None
-        self._folder = tempfile.TemporaryDirectory(prefix="hardphase-", ignore_cleanup_errors=True)
-        self._paths = {name: self._unpack(name, *file) for name, file in packed.files.items()}
-
-    def _unpack(self, name: str, data: bytes, mode: int) -> Path:
-        parts = Path(name).parts[Path(name).is_absolute() :]
-        path = Path(self._folder.name, *("_" if part == ".." else part for part in parts))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
-        path.chmod(mode | 0o600)
-        return path
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
 
     def run(self, job: Job) -> JobOutcome:
         """A row for each unit. One that kills two workers in a row is recorded as crashed.
@@ -103,22 +94,27 @@ class Sandbox:
         return resident_bytes(self._process.pid) if self._process else 0
 
     def _start(self) -> subprocess.Popen[bytes]:
-        complaint = None
+        # Made with the worker, which deletes it if this process is killed.
+        self._folder = self._folder or tempfile.TemporaryDirectory(
+            prefix="hardphase-", ignore_cleanup_errors=True
+        )
+        folder, complaint = self._folder.name, None
+        paths = {name: _unpack(folder, name, *file) for name, file in self._packed.files.items()}
         for _ in range(3):
             if self._closed:
                 break
             process = self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _WORKER, str(os.getpid())],
+                [sys.executable, "-P", "-c", _WORKER, str(os.getpid()), folder],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                cwd=self._folder.name if self._paths else None,
+                cwd=folder if paths else None,
                 env=_environment(),
                 # Ctrl-C is for the coordinator: a worker that it killed would look like a crash.
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
             with contextlib.suppress(_TimedOutError, *_PIPE_ERRORS):
-                _send(process, (self._packed, self._paths, self._folder.name, self._neighbours))
+                _send(process, (self._packed, paths, self._neighbours))
                 complaint, self._machine = _receive(process)
                 if complaint is None and not self._closed:
                     return process
@@ -146,7 +142,17 @@ class Sandbox:
         """Release everything, once no `run` is under way."""
         self._closed = True
         self._stop()
-        self._folder.cleanup()
+        if self._folder is not None:
+            self._folder.cleanup()
+
+
+def _unpack(folder: str, name: str, data: bytes, mode: int) -> Path:
+    parts = Path(name).parts[Path(name).is_absolute() :]
+    path = Path(folder, *("_" if part == ".." else part for part in parts))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    path.chmod(mode | 0o600)
+    return path
 
 
 def _send(process: subprocess.Popen[bytes], message: Any) -> None:

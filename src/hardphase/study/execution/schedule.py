@@ -1,6 +1,7 @@
 """Cutting the missing trials into jobs, and keeping the workers fed with them."""
 
 import collections
+import datetime
 import queue
 import time
 from collections.abc import Callable, Sequence
@@ -9,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from hardphase.report.progress import BAR_INTERVAL, count
 from hardphase.study.execution.executors import Executor
 from hardphase.study.execution.plan import Job, JobOutcome
-from hardphase.study.execution.progress import Meter
 
 LARGEST_JOB = 5000
 #: The most work that a crash of the coordinator can lose.
@@ -38,19 +39,19 @@ class Backlog:
     def take(self, job_seconds: float) -> Job:
         """The next trials. Jobs grow gradually, since a few quick trials may be luck."""
         fitting = 1 if self.seconds_each is None else job_seconds / max(self.seconds_each, 1e-6)
-        count = self.stride * max(1, int(min(fitting, 16 * self.done, LARGEST_JOB) / self.stride))
-        rows, columns = np.nonzero(self.missing[self.sent : self.sent + count])
+        size = self.stride * max(1, int(min(fitting, 16 * self.done, LARGEST_JOB) / self.stride))
+        rows, columns = np.nonzero(self.missing[self.sent : self.sent + size])
         trials, series = self.trials[rows + self.sent], np.asarray(self.series)[columns]
-        self.sent += count
+        self.sent += size
         return Job(self.key, list(zip(trials.tolist(), series.tolist(), strict=True)))
 
     def record(self, job: Job, seconds: float) -> None:
-        count = len({trial for trial, _ in job.units})
-        latest = seconds / count
+        size = len({trial for trial, _ in job.units})
+        latest = seconds / size
         # The first job may have paid for compilation, so it is forgotten at once.
         earlier = self.seconds_each if self.done > self.stride and self.seconds_each else latest
         self.seconds_each = (earlier + latest) / 2
-        self.done += count
+        self.done += size
 
 
 def drain(
@@ -58,13 +59,16 @@ def drain(
     executor: Executor,
     keep: Callable[[Backlog, Job, JobOutcome], None],
     commit: Callable[[], None],
-    meter: Meter,
+    earlier: int,
 ) -> None:
-    """Run every backlog, in turn so that an interrupted study has some of each cell."""
+    """Run every backlog, in turn so that an interrupted study has some of each cell.
+
+    `earlier` is the number of trials that earlier rounds ran.
+    """
     waiting = collections.deque(backlogs)
     in_flight: dict[Any, tuple[Backlog, Job]] = {}
     arrived: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    committed = time.monotonic()
+    committed, counted = time.monotonic(), 0.0
     try:
         while waiting or in_flight:
             slots = executor.slots()
@@ -88,17 +92,22 @@ def drain(
             if time.monotonic() - committed > SECONDS_BETWEEN_COMMITS:
                 commit()
                 committed = time.monotonic()
-            meter.update(lambda slots=slots: _state(backlogs, slots))  # type: ignore[misc]
+            if time.monotonic() - counted > BAR_INTERVAL:
+                _count(backlogs, slots, earlier)
+                counted = time.monotonic()
     finally:
         commit()
 
 
-def _state(backlogs: Sequence[Backlog], slots: int) -> tuple[int, int, float | None]:
+def _count(backlogs: Sequence[Backlog], slots: int, earlier: int) -> None:
     done, total = sum(b.done for b in backlogs), sum(len(b.trials) for b in backlogs)
+    if earlier:  # A run in rounds knows neither its total nor its time left.
+        return count(f"{earlier + done:,} trials so far", None)
     known = [b.seconds_each for b in backlogs if b.seconds_each is not None]
     if not known:
-        return done, total, None
+        return count(f"0 of {total:,} trials (a first run also compiles its kernels)", None)
     typical = float(np.median(known))
     costs = (b.seconds_each if b.done > 1 and b.seconds_each else typical for b in backlogs)
-    left = sum(cost * (len(b.trials) - b.done) for cost, b in zip(costs, backlogs, strict=True))
-    return done, total, left / slots
+    work = sum(cost * (len(b.trials) - b.done) for cost, b in zip(costs, backlogs, strict=True))
+    left = datetime.timedelta(seconds=round(work / slots))
+    return count(f"{done:,} of {total:,} trials, about {left} left", done / total)

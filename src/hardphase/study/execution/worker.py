@@ -3,9 +3,11 @@
 import contextlib
 import os
 import pickle
+import shutil
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,15 +21,23 @@ SECONDS_BETWEEN_LOOKS = 0.01
 
 
 def main() -> None:
-    """Serve the process whose id is the first argument."""
+    """Serve the process whose id is the first argument, with the second as a scratch folder."""
+    scratch, coordinator = Path(sys.argv.pop()), int(sys.argv.pop())
     requests, replies = _private_pipes()
-    threading.Thread(target=_follow, args=(int(sys.argv.pop()),), daemon=True).start()
+    threading.Thread(target=_follow, args=(coordinator, scratch), daemon=True).start()
     with contextlib.suppress(EOFError, BrokenPipeError):
-        _serve(requests, replies)
+        _serve(requests, replies, scratch)
+        # The coordinator ends this process, and its children with it.
+        requests.read()
+    _end_as_orphan(scratch)
+
+
+def _end_as_orphan(scratch: Path) -> None:
+    shutil.rmtree(scratch, ignore_errors=True)
     end_family(os.getpid())
 
 
-def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
+def _serve(requests: BinaryIO, replies: BinaryIO, scratch: Path) -> None:
     from hardphase._runtime.jit import watch_compiler
     from hardphase.study.execution.trial import TrialRunner
     from hardphase.study.store.environment import machine_record
@@ -36,12 +46,15 @@ def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
         pickle.dump(message, replies)
         replies.flush()
 
-    packed, paths, scratch, neighbours = pickle.load(requests)
+    packed, paths, neighbours = pickle.load(requests)
+    # The coordinator has loaded the same code, and shown its warnings.
+    show, warnings.showwarning = warnings.showwarning, lambda *_, **__: None
     try:
-        runner = TrialRunner(packed.unpack(), paths, replies.fileno(), Path(scratch))
+        runner = TrialRunner(packed.unpack(), paths, replies.fileno(), scratch)
     except Exception as error:
         reply(f"{type(error).__name__}: {error}", None)
         return
+    warnings.showwarning = show
     reply(None, machine_record())
     has_leaked, fresh = _leak_gauge(memory_limit() / neighbours), True
     with watch_compiler(runner.stopwatch.pause, runner.stopwatch.resume, cached_too=True):
@@ -55,8 +68,6 @@ def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
                 fresh = False
                 if runner.exhausted or has_leaked((series, size)):
                     reply(rows, True)
-                    # The coordinator ends this process, and its children with it.
-                    requests.read()
                     return
                 if one_by_one:
                     reply(rows, False)
@@ -97,7 +108,7 @@ def _private_pipes() -> tuple[BinaryIO, BinaryIO]:
     return os.fdopen(descriptors[0], "rb"), os.fdopen(descriptors[1], "wb")
 
 
-def _follow(coordinator: int) -> None:
+def _follow(coordinator: int, scratch: Path) -> None:
     """End with the coordinator, even if it was killed while an algorithm hangs here.
 
     It need not be the parent: on Windows, a virtual environment's launcher stands between.
@@ -106,4 +117,4 @@ def _follow(coordinator: int) -> None:
         process = psutil.Process(coordinator)
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.5)
-    end_family(os.getpid())
+    _end_as_orphan(scratch)

@@ -13,8 +13,8 @@ from hardphase.core.problem import Problem, ProblemLike
 from hardphase.core.validation import Count, coerce, plain_data
 from hardphase.errors import InputError
 from hardphase.problems import get_problem
+from hardphase.report.progress import counting, showing_progress
 from hardphase.study.exchange import Exchange
-from hardphase.study.execution.progress import Meter
 from hardphase.study.frozen.key import (
     CHECKSUMS,
     DESCRIPTION,
@@ -88,11 +88,12 @@ def freeze(
     if stored is not None and stored != secret:
         raise InputError(f"{key_file} is the key of another set. Choose a new name for this one's.")
     _require_own_folder(folder, secret)
-    if stored is None:
-        _with_sketches(secret, problem, exchange).write(key_file)
     facts = {"set": secret.set_id, "problem": problem.name, "answer": problem.answer}
-    write_json({"kind": "hardphase set", "instances": count} | facts, folder / DESCRIPTION)
-    written = _write_files(folder, secret, problem, exchange, Meter(progress))
+    with showing_progress(progress):
+        if stored is None:
+            _with_sketches(secret, problem, exchange).write(key_file)
+        write_json({"kind": "hardphase set", "instances": count} | facts, folder / DESCRIPTION)
+        written = _write_files(folder, secret, problem, exchange)
     return FrozenSet(folder, key_file, count, written)
 
 
@@ -122,7 +123,7 @@ def _with_sketches(key: Key, problem: Problem, exchange: Exchange) -> Key:
     return dataclasses.replace(key, sketches=[key.sketch(cell) for cell in cells])
 
 
-def _write_files(folder: Path, key: Key, problem: Problem, exchange: Exchange, meter: Meter) -> int:
+def _write_files(folder: Path, key: Key, problem: Problem, exchange: Exchange) -> int:
     import pandas as pd
 
     cells = key.cells(problem)
@@ -134,7 +135,7 @@ def _write_files(folder: Path, key: Key, problem: Problem, exchange: Exchange, m
     entries = [entry for cell in cells for entry in key.entries(cell)]
     entries.sort(key=lambda entry: (rank_of[entry.cell.key], entry.id))
     rows, sums, written = list[dict[str, Any]](), [], 0
-    for entry in entries:
+    for entry in counting(entries, "instances"):
         files = {"file": f"instances/{entry.id}.{key.extension}"}
         files |= {"truth": f"truth/{entry.id}.csv"} if key.labelled else {}
         if not all((folder / name).exists() for name in files.values()):
@@ -142,8 +143,6 @@ def _write_files(folder: Path, key: Key, problem: Problem, exchange: Exchange, m
             written += 1
         sums += [f"{checksum(folder / name)}  {name}\n" for name in files.values()]
         rows.append({"id": entry.id} | files | public[entry.cell.key])
-        meter.update(lambda: (len(rows), len(entries), None))
-    meter.close()
     io.write_csv(pd.DataFrame(rows, dtype=object), folder / MANIFEST)
     sums.append(f"{checksum(folder / MANIFEST)}  {MANIFEST}\n")
     with io.atomic_write(folder / CHECKSUMS) as temporary:

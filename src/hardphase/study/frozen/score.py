@@ -1,5 +1,6 @@
 """Scoring outside answers to a frozen set, into an ordinary study."""
 
+import itertools
 import logging
 import math
 from pathlib import Path
@@ -9,6 +10,7 @@ from hardphase.core.model import Model
 from hardphase.core.problem import Problem, ProblemLike
 from hardphase.errors import InputError
 from hardphase.problems import get_problem, list_problems
+from hardphase.report.progress import counting, showing_progress
 from hardphase.study.exchange import Exchange
 from hardphase.study.execution.plan import Observations, Row
 from hardphase.study.execution.trial import has_rounding
@@ -24,6 +26,7 @@ from hardphase.study.study import Study
 log = logging.getLogger(__name__)
 
 
+@showing_progress()
 def score(
     folder: str | Path,
     answers: str | Path,
@@ -60,7 +63,8 @@ def score(
             "The model no longer draws the instances of this set. Score it with the code and the "
             "NumPy that froze it."
         )
-    files = {e: answers / f"{e}.csv" for cell in cells for e, *_ in secret.entries(cell)}
+    entries = [entry for cell in cells for entry in secret.entries(cell)]
+    files = {entry.id: answers / f"{entry.id}.csv" for entry in entries}
     given = {id: checksum(file) for id, file in files.items() if file.is_file()}
     if strangers := sorted(
         {file.name for file in answers.iterdir()} - {f"{id}.csv" for id in files}
@@ -82,9 +86,10 @@ def score(
         session.store.put_evidence(
             series_id, Observations(None, {}, False if has_rounding(problem.model) else None)
         )
-        for cell in cells:
+        answered = itertools.groupby(counting(entries, "answers"), lambda entry: entry.cell)
+        for cell, group in answered:
             model, cell_id = cell.as_run, session.cell_id(cell)
-            rows = [_row(model, secret, e, exchange, files[e.id]) for e in secret.entries(cell)]
+            rows = [_row(model, secret, entry, exchange, files[entry.id]) for entry in group]
             worst = _worst(problem, {problem.main_metric}.union(*(row.metrics for row in rows)))
             session.store.put_rows(
                 (cell_id, series_id, trial, row._replace(metrics=row.metrics or worst))
@@ -105,7 +110,8 @@ def _problem_of(key: Key, given: ProblemLike | None) -> Problem:
 def _verify(folder: Path) -> None:
     if not (folder / CHECKSUMS).is_file():
         raise InputError(f"{folder} was not finished: run its freeze command again.")
-    for line in (folder / CHECKSUMS).read_text(errors="replace").splitlines():
+    lines = (folder / CHECKSUMS).read_text(errors="replace").splitlines()
+    for line in counting(lines, "files checked"):
         expected, _, name = line.partition("  ")
         if not (folder / name).is_file() or checksum(folder / name) != expected:
             raise InputError(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hardphase.errors import InputError
+from hardphase.report.progress import counting
 from hardphase.study.settings import require_same
 from hardphase.study.store.database import FAILED, TRIAL_COLUMNS, Store
 from hardphase.study.store.folder import locked_store
@@ -31,7 +32,7 @@ def merge(folders: Iterable[str | Path], out: str | Path) -> Study:
     with locked_store(target) as store:
         _require_agreement(store.settings(), settings, target)
         store.put_settings(settings | store.settings())
-        for folder in sources:
+        for folder in counting(sources, "studies"):
             if not folder.samefile(target):
                 with Store.open(folder) as source:
                     _copy(source, store, folder)

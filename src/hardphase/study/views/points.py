@@ -29,6 +29,8 @@ def group_by(points: list[Point], names: list[str]) -> dict[str, list[Point]]:
 
 def describe(parameters: Mapping[str, Any]) -> str:
     def show(value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
         if isinstance(value, int | float):
             return f"{value:,.10g}"
         text = re.sub(r"\d+\.\d{5,}", lambda number: f"{float(number[0]):.3g}", str(value))
