@@ -156,3 +156,23 @@ def test_the_estimator_is_a_scikit_learn_regressor():
 def test_bad_data_are_refused(data, options, words):
     with pytest.raises(hp.InputError, match=words):
         hp.solve("glm", data, **options)
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+@pytest.mark.parametrize(
+    ("prior", "channel", "ratio"),
+    [
+        ("rademacher", "sign", 2),
+        ("rademacher", "door", 2.5),
+        ("rademacher", "laplace:0.3", 3),
+        ("rademacher", "gaussian:0", 0.65),
+        (SPARSE, "gaussian:0", 0.35),
+    ],
+)
+def test_gamp_keeps_an_exact_recovery_on_small_designs(prior, channel, ratio, lazy):
+    model = hp.GeneralizedLinear(n=300, ratio=ratio, prior=prior, channel=channel)
+    for seed in range(12):
+        instance = model.sample(rng=seed, lazy=lazy)
+        result = hp.glm.gamp(instance.data, prior, channel, rng=0)
+        assert result.status == "ok"
+        assert model.score(instance, result)["overlap"] > 0.98

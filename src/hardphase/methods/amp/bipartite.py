@@ -12,6 +12,8 @@ from hardphase.methods.fixed_point import FixedPoint, iterate
 
 #: `(field, the other side's iterate that made it)` to `(new estimate, Onsager coefficient)`.
 SideDenoiser = Callable[[np.ndarray, Iterate], tuple[np.ndarray, float | np.ndarray]]
+#: Under adaptive damping, a step that turns back shortens all later ones by this factor.
+_SHORTENING = 0.9
 
 
 class Rectangle(Operator, Protocol):
@@ -44,6 +46,7 @@ def pass_both_ways(
     max_steps: int,
     tolerance: float,
     damping: float = 0.0,
+    adaptive: bool = False,
     stop: Callable[[Sides], bool] | None = None,
     deadline: Deadline | None = None,
 ) -> FixedPoint[Sides]:
@@ -51,20 +54,26 @@ def pass_both_ways(
 
     Each Onsager coefficient is the variance of an entry of A times the sum of its denoiser's
     derivatives. `onsager` is that of the start, and the other keywords are as in `pass_messages`.
-    GAMP is the case in which u is the output channel's score.
+    GAMP is the case in which u is the output channel's score. If `adaptive`, the damping grows
+    whenever v turns back, which ends the oscillations that a finite matrix can have.
     """
-    transposed = operator.T
+    transposed, last_move = operator.T, np.zeros_like(start)
 
     def side(matrix: Operator, denoise: SideDenoiser, source: Iterate) -> Iterate:
         field = product(matrix, source.estimate) - source.correction
         return source.following(field, *denoise(field, source))
 
     def advance(current: Sides) -> tuple[Sides, float]:
+        nonlocal damping, last_move
         begun = current.columns.step > 0
         rows = side(operator, denoise_rows, current.columns)
         rows = rows.damped(current.rows if begun else None, damping)
         columns = side(transposed, denoise_columns, rows)
         change = relative_change(current.columns.estimate, columns.estimate)
+        move = columns.estimate - current.columns.estimate
+        if adaptive and _turns_back(last_move, move):
+            damping = 1 - (1 - damping) * _SHORTENING
+        last_move = move
         return Sides(rows, columns.damped(current.columns if begun else None, damping)), change
 
     nothing = np.zeros((operator.shape[0], *start.shape[1:]))
@@ -77,6 +86,11 @@ def pass_both_ways(
         stop=stop,
         deadline=deadline,
     )
+
+
+def _turns_back(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two moves part by over 120 degrees. Under state evolution they are orthogonal."""
+    return bool(2 * np.vdot(first, second) < -np.linalg.norm(first) * np.linalg.norm(second))
 
 
 class Gram:

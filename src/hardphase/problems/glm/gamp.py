@@ -44,8 +44,9 @@ def gamp(
     A step is omega = B x - v g, then the output score g(y, omega, v) with gamma = -sum dg / n, and
     then x, v = the posterior mean and mean variance given the field B^T g + gamma x (@rangan2011).
     It costs two products. The start is the prior's mean, or spectral where that mean is a fixed
-    point. `damping` is by default 0.3 for an even channel, and otherwise 0. A run that diverges
-    answers with the prior's mean. The trace holds v, which follows state evolution.
+    point. By default the `damping` starts at 0, or at 0.3 for an even channel, and grows if x
+    oscillates. A run that diverges answers with the prior's mean. The trace holds v, which follows
+    state evolution.
 
     >>> import hardphase as hp
     >>> model = hp.GeneralizedLinear(n=500, ratio=2, prior="rademacher", channel="sign")
@@ -57,7 +58,6 @@ def gamp(
     prior, channel, deadline = as_prior(prior), as_channel(channel), Deadline(time_limit)
     require_moderate(data)
     design, y = data.design, outputs_of(channel, data.responses)
-    damping = 0.3 * channel.even if damping is None else damping
     first, variance = first_estimate(design, y, prior, channel, start, rng, deadline)
     trace: list[float] = []
     end = pass_both_ways(
@@ -67,7 +67,8 @@ def gamp(
         onsager=variance,
         max_steps=steps,
         tolerance=tolerance,
-        damping=damping,
+        damping=0.3 * channel.even if damping is None else damping,
+        adaptive=damping is None,
         deadline=deadline,
     )
     estimate, error = end.state.columns.estimate, trace[-1]
@@ -105,9 +106,15 @@ def first_estimate(
 def _denoisers(
     y: np.ndarray, prior: Prior, channel: OutputChannel, n: int, trace: list[float]
 ) -> tuple[SideDenoiser, SideDenoiser]:
+    precision = 1e-12
+
     def outputs(omega: np.ndarray, source: Iterate) -> tuple[np.ndarray, float]:
+        nonlocal precision
         _, scores, curvatures = channel.evidence(y, omega, float(source.onsager))
-        return scores, -max(curvatures.sum() / n, 1e-12)
+        # Near exact recovery, no row of a finite design may lie close enough to the channel's edge
+        # to have a curvature. A precision of 0 would forget the estimate, so it at most halves.
+        precision = max(curvatures.sum() / n, precision / 2, 1e-12)
+        return scores, -precision
 
     def inputs(field: np.ndarray, source: Iterate) -> tuple[np.ndarray, float]:
         mean, variances = prior.posterior(field, -float(source.onsager))
