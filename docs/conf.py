@@ -1,6 +1,7 @@
 """Sphinx's settings: python run.py manual"""
 
 import re
+from collections.abc import Iterator
 from types import ModuleType
 
 import hardphase
@@ -29,17 +30,26 @@ napoleon_use_ivar = True
 suppress_warnings = ["bibtex.missing_field"]
 
 
+def namespaces(title: str, module: ModuleType) -> Iterator[tuple[str, ModuleType, dict]]:
+    """A module with its public members, and then each module among those."""
+    own = [n for n, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__]
+    names = getattr(module, "__all__", [name for name in own if not name.startswith("_")])
+    members = {name: getattr(module, name) for name in names}
+    yield title, module, members
+    for name, value in members.items():
+        if isinstance(value, ModuleType):
+            yield from namespaces(f"{title}.{name}", value)
+
+
 def reference() -> str:
-    """Every public name: each namespace's own, and the rest under `hardphase`."""
-    spaces = {n: v for n in hardphase.__all__ if isinstance(v := getattr(hardphase, n), ModuleType)}
+    """Every public name, under the first namespace that has it."""
     seen, pages = set(), []
-    for title, module in {"": hardphase, **spaces}.items():
-        members = {name: getattr(module, name) for name in module.__all__}
+    for title, module, members in namespaces("hp", hardphase):
         vars(module).update(members)  # autodoc does not see lazy names.
         new = [name for name, value in members.items() if callable(value) and value not in seen]
         seen.update(members[name] for name in new)
         pages.append(
-            f"## {f'hp.{title}'.strip('.')}\n\n```{{eval-rst}}\n"
+            f"## {title}\n\n```{{eval-rst}}\n"
             f".. automodule:: {module.__name__}\n   :members: {', '.join(new)}\n```\n"
         )
     return "\n".join(pages)

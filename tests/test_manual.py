@@ -104,5 +104,6 @@ def test_the_site_is_built_with_the_reference_and_the_bibliography(tmp_path):
     subprocess.run([*command, tmp_path], check=True)
     reference = (tmp_path / "reference.html").read_text(encoding="utf-8")
     assert "hardphase.problems.clique.amp" in reference
+    assert "hardphase.theory.bounds.subgaussian_tail" in reference
     assert "bibliography.html#" in reference
     assert (tmp_path / "searchindex.js").exists()

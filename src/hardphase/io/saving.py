@@ -27,6 +27,9 @@ def save(kind: str, data: Any, path: PathLike) -> np.ndarray | None:
     """Write an instance atomically, in the format of the path's extension, gzipped for `.gz`.
 
     Returns the names that a graph's vertices, or a design's columns, have in that file.
+
+    Every graph format keeps isolated vertices. In an edge list, NetworkX sees them with
+    `read_adjlist`, and skips them with `read_edgelist`.
     """
     extension = extension_of(path)
     if isinstance(data, Graph):

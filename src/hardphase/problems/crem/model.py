@@ -30,6 +30,11 @@ class CREM(Model):
     X_v is the sum of the edges on the way to v, and two leaves that part at level n have the
     covariance N A(n / N). A leaf weighs exp(beta X_v), so a large X is good. An instance is a key
     from which any part of the tree is generated on demand.
+
+    The theory gives the `free_energy`, and the `algorithmic_free_energy` that block sampling
+    reaches, whose shortfall is `kl_per_level`. It also gives the `maximum` of X / N, the `x_star`
+    that polynomial time reaches, and the critical values `beta_c`, `beta_G` and their minimum,
+    `beta_1` = `beta_2`.
     """
 
     depth: Depth = parameter("Number of levels.", symbol="depth $N$")

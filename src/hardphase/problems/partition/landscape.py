@@ -111,6 +111,8 @@ def overlap_gap(
     `beta` = n 2^(epsilon n) unless given, is exact. Its three regions are the optimum, the splits
     whose overlap with it lies in the forbidden band [rho, 1), and the far ones with an overlap
     between -rho and rho (@gamarnik2023). The best `listed` solutions are spelled out.
+
+    Their log weights are `log_gibbs_optimum`, `log_gibbs_band` and `log_gibbs_far`.
     """
     n = model.n
     if not 4 <= n <= SIZE_LIMIT:

@@ -52,6 +52,8 @@ def components(
     one. The depth of counts is regressed out, and a category's loading contrasts it with those
     after it.
 
+    The metric `reached_most` says that the search stopped at `most`.
+
     >>> rng = np.random.default_rng(0)
     >>> table = rng.standard_normal((300, 20))
     >>> table[:, :5] += rng.standard_normal((300, 1))

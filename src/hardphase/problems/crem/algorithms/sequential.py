@@ -48,6 +48,8 @@ def sequential(
     `predicted_effective_fraction` estimates that from one draw, as exp(-sum of the squared changes
     in the estimate of log Z on the way).
 
+    The weights also estimate `log_partition`, and the Gibbs measure's mean as `weighted_energy`.
+
     >>> tree = EnergyTree(depth=40, beta=0.5, covariance="brw", key=1)
     >>> sequential(tree, look_ahead=6, rng=0).answer.shape
     (40,)
