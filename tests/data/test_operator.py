@@ -85,3 +85,11 @@ def test_one_wrong_entry_is_seen_wherever_it_lies(n, dtype, rng):
         matrix[row, column] = np.inf if row == column else np.nextafter(entry, dtype(99))
         assert not is_finite_and_symmetric(matrix)
         matrix[row, column] = entry
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_differences_of_sign_or_exponent_alone_do_not_cancel(dtype, rng):
+    for n in range(2, 40):
+        upper = np.triu(rng.choice([-1, 1], (n, n)), 1).astype(dtype)
+        assert is_finite_and_symmetric(upper + upper.T)
+        assert not any(is_finite_and_symmetric(upper + by * upper.T) for by in (-1, 0, 2, np.nan))
