@@ -5,6 +5,7 @@ from hardphase.data.operator import DenseOperator
 from hardphase.methods.linalg import bands
 from hardphase.methods.linalg.products import COARSE, entry_error, fast_operator, standardise
 from hardphase.methods.linalg.quantised import quantise
+from hardphase.methods.linalg.quantised_table import QuantisedTable
 from hardphase.methods.matrices.moments import off_diagonal_moments, residual_noise
 
 ENTRIES = {
@@ -78,3 +79,17 @@ def test_exact_products_differ_from_the_fast_ones_only_by_the_stated_error(rng):
     np.testing.assert_allclose(exact.operator @ vector, expected, atol=1e-3)
     assert 0.01 < np.std(fast.operator @ vector - expected) < COARSE * 1000**0.5
     np.testing.assert_array_equal(fast.peaks[1:], exact.peaks[1:])
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (7, 40), (203, 65)])
+@pytest.mark.parametrize("kind", ENTRIES)
+def test_a_rounded_table_and_its_transpose_err_as_stated(kind, shape, rng, monkeypatch):
+    monkeypatch.setattr(bands, "_ENTRIES_PER_BAND", 1000)
+    table = ENTRIES[kind](shape, rng)
+    unit = float(np.abs(table).max()) or 1.0
+    rounded = QuantisedTable.of(table) / unit
+    for operator, exact in ((rounded, table / unit), (rounded.T, table.T / unit)):
+        vector = rng.standard_normal(exact.shape[1])
+        error = (rounded.error + 1e-6) * np.linalg.norm(vector)
+        assert operator.shape == exact.shape
+        np.testing.assert_allclose(operator @ vector, exact @ vector, rtol=0, atol=5 * error)

@@ -176,3 +176,16 @@ def test_gamp_keeps_an_exact_recovery_on_small_designs(prior, channel, ratio, la
         result = hp.glm.gamp(instance.data, prior, channel, rng=0)
         assert result.status == "ok"
         assert model.score(instance, result)["overlap"] > 0.98
+
+
+@pytest.mark.parametrize("channel", ["gaussian:0", "gaussian:1e-6", "gaussian:0.01", "sign"])
+def test_a_rounded_design_costs_no_accuracy_at_any_noise(channel):
+    model = hp.GeneralizedLinear(n=2100, ratio=0.5, channel=channel)
+    instance = model.sample(rng=0)
+    rough, exact = (
+        hp.glm.gamp(instance.data, SPARSE, channel, tolerance=1e-5, exact_products=exact)
+        for exact in (False, True)
+    )
+    errors = [model.score(instance, result)["mse"] for result in (rough, exact)]
+    assert not np.array_equal(rough.answer, exact.answer)
+    assert errors[0] == pytest.approx(errors[1], rel=0.05, abs=1e-9)

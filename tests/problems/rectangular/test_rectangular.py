@@ -57,3 +57,12 @@ def test_a_sparse_graph_is_outside_the_regime_and_a_strong_spike_is_refused():
 @pytest.mark.parametrize("table", [np.zeros((5, 4)), np.ones((5, 4)), [[1.0, 2.0]]])
 def test_a_table_without_noise_has_a_finite_answer(table):
     assert np.isfinite(hp.solve("rectangular", table, rng=0).answer).all()
+
+
+@pytest.mark.parametrize(("snr", "unit"), [(3, 1), (3, 1e-30), (1e7, 1)])
+def test_a_rounded_table_gives_the_exact_ones_answer(snr, unit):
+    table = unit * hp.SpikedRectangle(n=1500, dim=1400, snr=snr).sample(rng=0).data
+    table[0, 0] = np.nan
+    rough, exact = (hp.rectangular.amp(table, exact_products=e, rng=0) for e in (False, True))
+    assert rough.metrics["snr"] == pytest.approx(exact.metrics["snr"], rel=0.01)
+    assert np.linalg.norm(rough.answer - exact.answer) < 0.03 * np.linalg.norm(exact.answer)

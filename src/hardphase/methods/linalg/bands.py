@@ -1,4 +1,4 @@
-"""Sharing a pass over a lower triangle between threads."""
+"""Sharing a pass over a matrix between threads."""
 
 import itertools
 import math
@@ -22,3 +22,10 @@ def over_triangle(work: Callable[..., R], n: int, *arguments: Any) -> list[R]:
         return [work(0, n, *arguments)]
     tops = [int(n * math.sqrt(i / count)) // ROWS_TOGETHER * ROWS_TOGETHER for i in range(count)]
     return in_parallel(lambda rows: work(*rows, *arguments), itertools.pairwise([*tops, n]))
+
+
+def over_rows(work: Callable[[slice], R], rows: int, columns: int) -> list[R]:
+    """`work(band)` for bands of equally many rows, which depend on the shape alone."""
+    count = max(min(rows * columns // (2 * _ENTRIES_PER_BAND) * 2, _MOST_BANDS), 1)
+    height = math.ceil(rows / count / ROWS_TOGETHER) * ROWS_TOGETHER
+    return in_parallel(work, (slice(top, top + height) for top in range(0, rows, height)))

@@ -1,4 +1,4 @@
-"""Fast products with a dense symmetric matrix, for iterations that read it many times.
+"""Fast products with a dense matrix, for iterations that read it many times.
 
 Such products are limited by memory bandwidth, so a large matrix is read from a copy in 8 or 16
 bits. Callers state the precision that they need and get an `Operator`; precision 0 is exact.
@@ -11,12 +11,15 @@ import numpy as np
 from hardphase._runtime.limits import require_memory
 from hardphase.data.operator import DenseOperator, Operator
 from hardphase.methods.linalg.quantised import QuantisedMatrix, quantise
+from hardphase.methods.linalg.quantised_table import QuantisedTable
 from hardphase.methods.matrices.moments import Moments, off_diagonal_moments
 
 #: Errors of this share of the entries' standard deviation add 0.02% to their variance.
 COARSE = 0.015
 #: A smaller matrix is read from the cache, so that a copy saves no time.
 _FEWEST_ROWS = 1000
+#: Likewise for a table, whose rows must also be long enough to repay a scale each.
+_FEWEST_CELLS, _FEWEST_COLUMNS = 2_000_000, 64
 
 
 def fast_operator(matrix: np.ndarray, precision: float = COARSE) -> Operator:
@@ -24,9 +27,23 @@ def fast_operator(matrix: np.ndarray, precision: float = COARSE) -> Operator:
     return _quantised(matrix, precision) or DenseOperator(matrix)
 
 
+def fast_table(table: np.ndarray, error: float) -> np.ndarray | QuantisedTable:
+    """A finite table, or for a large one a copy whose entries err by at most `error`."""
+    large = table.size >= _FEWEST_CELLS and table.shape[1] >= _FEWEST_COLUMNS
+    if not (error and large and table.flags.c_contiguous):
+        return table
+    copy = QuantisedTable.of(table)
+    return copy if copy.error <= error else table
+
+
 def entry_error(operator: Operator) -> float:
     """The standard deviation of the errors in the entries that an operator multiplies by."""
-    return operator.error if isinstance(operator, QuantisedMatrix) else 0.0
+    return operator.error if isinstance(operator, QuantisedMatrix | QuantisedTable) else 0.0
+
+
+def known_moments(operator: Operator) -> Moments | None:
+    """Those of the entries off the diagonal, if making the operator has measured them."""
+    return operator.moments if isinstance(operator, QuantisedMatrix) else None
 
 
 class Standardised(NamedTuple):

@@ -99,7 +99,7 @@ def _rounded_to(integer: type[np.integer], matrix: np.ndarray) -> QuantisedMatri
     entries = np.empty(starts[math.ceil(n / ROWS_TOGETHER) * ROWS_TOGETHER], integer)
     entries[starts[n] :] = 0
     summary = np.zeros((5, n))
-    over_triangle(kernels.round_rows, n, matrix, np.iinfo(integer).max, entries, starts, summary)
+    over_triangle(kernels.round_rows, n, matrix, 0, np.iinfo(integer).max, entries, starts, summary)
     steps, offsets, peaks, means, deviations = summary
     unit, relative = float(steps.max()), np.zeros(len(rows), np.float32)
     relative[:n] = steps / (unit or 1)

@@ -1,4 +1,4 @@
-"""Compiled loops that round a lower triangle to small whole numbers, and multiply by it."""
+"""Compiled loops that round a matrix to small whole numbers, and multiply by it."""
 
 import math
 
@@ -33,32 +33,37 @@ def round_rows(
     first: int,
     stop: int,
     matrix: np.ndarray,
+    width: int,
     limit: int,
     entries: np.ndarray,
     starts: np.ndarray,
     summary: np.ndarray,
 ) -> None:
-    """Also fill in each row's step, offset, largest entry, mean and deviation."""
+    """Round the first `width` entries of each row, or with 0 those below the diagonal.
+
+    Also fill in each row's step, offset, largest entry, mean and deviation.
+    """
     real, tiny = matrix.dtype.type, 2.0**-126 if matrix.itemsize == 4 else 2.0**-1022
     for i in range(first, stop):
         row, target = matrix[i], entries[starts[i] : starts[i + 1]]
-        low, high = _range_of(row, i)
+        count = width or i
+        low, high = _range_of(row, count)
         middle = real(low + (high / 2 - low / 2))
         step = max(max(high - middle, middle - low) / limit, tiny)
         gain, total, squares, kept = real(1 / step), real(0), real(0), real(0)
-        for j in range(i):
+        for j in range(count):
             level = (row[j] - middle) * gain
             whole = np.rint(level)
             target[j] = np.int32(whole)
             total, squares, kept = total + level, squares + level * level, kept + whole
-        padding = target[i:]
+        padding = target[count:]
         for j in range(len(padding)):
             padding[j] = 0
-        if i > 0:
-            mean, step = total / i, step if high > low else 0.0
-            summary[0, i], summary[1, i] = step, middle + step * (mean - kept / i)
+        if count:
+            mean, step = total / count, step if high > low else 0.0
+            summary[0, i], summary[1, i] = step, middle + step * (mean - kept / count)
             summary[2, i], summary[3, i] = high, middle + step * mean
-            summary[4, i] = step * math.sqrt(max(squares / i - mean * mean, 0))
+            summary[4, i] = step * math.sqrt(max(squares / count - mean * mean, 0))
 
 
 @kernel
@@ -129,3 +134,24 @@ def restore(
         after -= offsets[i] * vector[i]
         product[i] = unit * total[i] + offsets[i] * before + after + diagonal[i] * vector[i]
         before += vector[i]
+
+
+@kernel(fastmath=REORDER)
+def dot_rows(entries: np.ndarray, x: np.ndarray, y: np.ndarray) -> None:
+    """y = entries x, four rows at a time."""
+    for i in range(0, len(entries), 4):
+        of_a = of_b = of_c = of_d = f32(0)
+        for j in range(len(x)):
+            of_a, of_b = of_a + f32(entries[i, j]) * x[j], of_b + f32(entries[i + 1, j]) * x[j]
+            of_c, of_d = of_c + f32(entries[i + 2, j]) * x[j], of_d + f32(entries[i + 3, j]) * x[j]
+        y[i], y[i + 1], y[i + 2], y[i + 3] = of_a, of_b, of_c, of_d
+
+
+@kernel(fastmath=REORDER)
+def add_rows(entries: np.ndarray, y: np.ndarray, x: np.ndarray) -> None:
+    """x += y entries, four rows at a time."""
+    for i in range(0, len(entries), 4):
+        a, b, c, d = entries[i], entries[i + 1], entries[i + 2], entries[i + 3]
+        by_a, by_b, by_c, by_d = y[i], y[i + 1], y[i + 2], y[i + 3]
+        for j in range(len(x)):
+            x[j] += f32(a[j]) * by_a + f32(b[j]) * by_b + f32(c[j]) * by_c + f32(d[j]) * by_d

@@ -8,15 +8,14 @@ from hardphase.core.channels import ChannelLike
 from hardphase.core.priors import PriorLike
 from hardphase.core.results import Result
 from hardphase.core.validation import Positive, Rng
-from hardphase.data.regression import Regression
 from hardphase.problems.glm.gamp import gamp
-from hardphase.problems.glm.measurements import as_regression
+from hardphase.problems.glm.measurements import CheckedRegression, as_regression
 from hardphase.problems.glm.vamp import vamp
 
 
 @algorithm(as_regression, answer="assignment")
 def auto(
-    data: Regression,
+    data: CheckedRegression,
     prior: PriorLike | None = None,
     channel: ChannelLike | None = None,
     *,
@@ -34,9 +33,8 @@ def auto(
     [7]
     """
     deadline, generator = Deadline(time_limit), np.random.default_rng(rng)
-    design = data.design
-    lazy = not isinstance(design, np.ndarray)
-    if prior is not None and channel is not None and (lazy or _has_unit_rows(design)):
+    lazy = not isinstance(data.design, np.ndarray)
+    if prior is not None and channel is not None and (lazy or _has_unit_rows(data)):
         result = gamp(data, prior, channel, time_limit=time_limit, rng=generator)
         if lazy or result.status in ("ok", "time-limit"):
             return result
@@ -44,10 +42,9 @@ def auto(
     return vamp(data, prior, channel, time_limit=seconds, rng=generator)
 
 
-def _has_unit_rows(design: np.ndarray) -> bool:
+def _has_unit_rows(data: CheckedRegression) -> bool:
     """Whether the columns have the mean square 1 / n, with no more scatter than chance gives."""
-    rows, n = design.shape
-    with np.errstate(over="ignore"):
-        squares = np.einsum("ij,ij->j", design, design) * (n / rows)
+    rows, n = data.design.shape
+    squares = np.minimum(data.column_squares, 1e30).astype(float) * (n / rows)
     spread = np.sqrt(2 / rows)
     return bool(abs(squares.mean() - 1) < 5 * spread / n**0.5 and squares.std() < 2 * spread)

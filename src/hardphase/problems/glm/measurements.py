@@ -1,5 +1,6 @@
 """A user's design and responses, checked, and what all the algorithms share."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,21 @@ from hardphase.errors import InputError
 from hardphase.methods.ensembles.lazy_gaussian import LazyGaussian
 
 
-class _Checked(Regression):
+class CheckedRegression(Regression):
     """Arrays, beside which the names of the columns are kept."""
 
     names: np.ndarray | None = None
 
+    @functools.cached_property
+    def column_squares(self) -> np.ndarray:
+        """A stored design's sums of squares. This one pass serves all checks of its entries."""
+        with np.errstate(over="ignore"):
+            return np.einsum("ij,ij->j", self.design, self.design)
 
-def as_regression(data: Any) -> Regression:
+
+def as_regression(data: Any) -> CheckedRegression:
     """A finite float design, or a lazily drawn one, with one float response for each row."""
-    if isinstance(data, _Checked):
+    if isinstance(data, CheckedRegression):
         return data
     if not isinstance(data, tuple | list) or len(data) != 2:
         raise InputError("A regression's data are a pair: (design, responses).")
@@ -37,28 +44,24 @@ def as_regression(data: Any) -> Regression:
     responses = responses[:, 0] if responses.shape[1:] == (1,) else responses
     if names is not None and len(set(names)) < len(names):
         raise InputError("Two columns of the design have the same name. Rename one.")
-    if not isinstance(design, LazyGaussian):
-        values = _numbers(design, "design")
-        if values.ndim != 2 or 0 in values.shape:
-            raise InputError(
-                f"The design must have rows and columns, not the shape {values.shape}."
-            )
-        # The extremes are finite only if all entries are, and need no copy.
-        if not np.isfinite([values.min(), values.max()]).all():
-            row, column = np.argwhere(~np.isfinite(values))[0]
-            name = design.columns[column] if hasattr(design, "columns") else column
-            raise InputError(
-                f"The design holds {values[row, column]} in row {row} (from 0), column {name}. "
-                "Fill it in, or drop that row."
-            )
-        design = values
-    if responses.shape != design.shape[:1]:
+    stored = not isinstance(design, LazyGaussian)
+    values = _numbers(design, "design") if stored else design
+    if len(values.shape) != 2 or 0 in values.shape:
+        raise InputError(f"The design must have rows and columns, not the shape {values.shape}.")
+    checked = CheckedRegression(values, responses)
+    checked.names = names
+    if stored and not np.isfinite(checked.column_squares).all() and not np.isfinite(values).all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
+        name = design.columns[column] if hasattr(design, "columns") else column
         raise InputError(
-            f"The design has {design.shape[0]:,} rows, and needs one response for each, "
+            f"The design holds {values[row, column]} in row {row} (from 0), column {name}. "
+            "Fill it in, or drop that row."
+        )
+    if responses.shape != values.shape[:1]:
+        raise InputError(
+            f"The design has {values.shape[0]:,} rows, and needs one response for each, "
             f"not an array of shape {responses.shape}."
         )
-    checked = _Checked(design, responses)
-    checked.names = names
     return checked
 
 
@@ -74,11 +77,11 @@ def _numbers(values: Any, what: str) -> np.ndarray:
         ) from None
 
 
-def require_moderate(data: Regression) -> None:
+def require_moderate(data: CheckedRegression) -> None:
     """Refuse numbers that a prior with E x^2 = 1 cannot meet without overflow."""
-    for array in filter(lambda each: isinstance(each, np.ndarray), data):
-        if max(np.fmax.reduce(array, axis=None), -np.fmin.reduce(array, axis=None)) > 1e15:
-            raise InputError("The data are too large for a prior with E x^2 = 1. Rescale them.")
+    stored = isinstance(data.design, np.ndarray)
+    if (np.abs(data.responses) > 1e15).any() or (stored and data.column_squares.max() > 1e30):
+        raise InputError("The data are too large for a prior with E x^2 = 1. Rescale them.")
 
 
 def outputs_of(channel: OutputChannel | None, responses: np.ndarray) -> np.ndarray:

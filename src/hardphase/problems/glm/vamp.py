@@ -13,14 +13,18 @@ from hardphase.core.channels import ChannelLike, OutputChannel, as_channel
 from hardphase.core.priors import Prior, PriorLike, as_prior
 from hardphase.core.results import Result
 from hardphase.core.validation import Count, Positive, Rng
-from hardphase.data.regression import Regression
 from hardphase.errors import InputError
 from hardphase.methods.amp.spike_and_slab import Slab, SpikeAndSlab
 from hardphase.methods.amp.symmetric import Damping
 from hardphase.methods.fixed_point import iterate
 from hardphase.problems.glm.gamp import LEAST_VARIANCE, first_estimate
 from hardphase.problems.glm.linear_stage import LEAST, LinearStage
-from hardphase.problems.glm.measurements import as_regression, outputs_of, require_moderate
+from hardphase.problems.glm.measurements import (
+    CheckedRegression,
+    as_regression,
+    outputs_of,
+    require_moderate,
+)
 
 #: A posterior variance is kept this share below the one before, so that the extrinsic is finite.
 _MARGIN = 1e-3
@@ -59,7 +63,7 @@ class State(NamedTuple):
 
 @algorithm(as_regression, answer="assignment")
 def vamp(
-    data: Regression,
+    data: CheckedRegression,
     prior: PriorLike | None = None,
     channel: ChannelLike | None = None,
     *,

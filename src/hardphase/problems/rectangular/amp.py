@@ -11,6 +11,7 @@ from hardphase.core.results import Result
 from hardphase.core.validation import Count, NonNegative, Positive, Rng
 from hardphase.methods.amp.rectangular import two_sided_amp
 from hardphase.methods.amp.symmetric import Damping, given_start
+from hardphase.methods.linalg.products import COARSE
 from hardphase.problems.rectangular.spectrum import Table, as_rectangle, fit_spectrum
 
 #: AMP mends what its start lacks, so the singular vectors need little precision.
@@ -29,6 +30,7 @@ def amp(
     damping: Damping = 0.0,
     steps: Count = 100,
     tolerance: Positive = 3e-3,
+    exact_products: bool = False,
     time_limit: Positive | None = None,
     rng: Rng = None,
 ) -> Result:
@@ -37,6 +39,8 @@ def amp(
     A step is u = E[u | Y v - b_v u_old] and then v = E[v | Y^T u - b_u v], where each Onsager
     coefficient b is the sum of that denoiser's slopes (@lesieur2017a). It costs two products. The
     answer is the posterior mean of v, and `details["row_estimate"]` that of u. `start` is a v.
+    Unless `exact_products`, those of a large table may round its entries by 5 `tolerance` of the
+    noise's deviation, up to 1.5%.
 
     >>> import hardphase as hp
     >>> model = hp.SpikedRectangle(n=300, dim=600, snr=3, prior="sparse-rademacher:0.1")
@@ -46,7 +50,8 @@ def amp(
     """
     generator, deadline = np.random.default_rng(rng), Deadline(time_limit)
     first = None if start is None else given_start(start, table.shape[1])
-    spectrum = fit_spectrum(table, channel, generator, START_TOLERANCE, deadline)
+    precision = 0 if exact_products else min(5 * tolerance, COARSE)
+    spectrum = fit_spectrum(table, channel, generator, START_TOLERANCE, deadline, precision)
     fit = two_sided_amp(
         spectrum.table,
         spectrum.triple,

@@ -26,7 +26,7 @@ from hardphase.problems.spiked.scores import as_outputs, scored
 from hardphase.problems.spiked.spectrum import Eigensolver, Matrix, Spectrum
 
 #: AMP mends what its start lacks, so the eigenvectors need little precision.
-START_TOLERANCE = 1e-3
+START_TOLERANCE = 3e-3
 #: Without a prior, a spike that the spectrum does not show must reach this evidence in these steps.
 EVIDENCE = 15
 TRIAL_STEPS = 40

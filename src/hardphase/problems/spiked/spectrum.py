@@ -12,7 +12,7 @@ from hardphase.data.operator import Operator, as_dense_symmetric
 from hardphase.errors import InputError
 from hardphase.methods.ensembles.lazy_goe import LazyGOE
 from hardphase.methods.linalg.lanczos import lanczos
-from hardphase.methods.linalg.products import entry_error, fast_operator
+from hardphase.methods.linalg.products import entry_error, fast_operator, known_moments
 from hardphase.methods.matrices.moments import residual_noise
 from hardphase.theory.bbp import snr_from_eigenvalue
 
@@ -160,7 +160,11 @@ class Eigensolver:
         vectors, irregular = pairs.vectors.astype(float), False
         if level is None:
             level, irregular = residual_noise(
-                np.asarray(matrix), pairs.values, vectors, negligible=ROUNDING
+                np.asarray(matrix),
+                pairs.values,
+                vectors,
+                known_moments(operator),
+                negligible=ROUNDING,
             )
         if float(np.abs(pairs.values).max()) > LOUDEST * level:
             raise InputError("The matrix dwarfs this noise level. Leave the level out.")
