@@ -189,3 +189,13 @@ def test_a_rounded_design_costs_no_accuracy_at_any_noise(channel):
     errors = [model.score(instance, result)["mse"] for result in (rough, exact)]
     assert not np.array_equal(rough.answer, exact.answer)
     assert errors[0] == pytest.approx(errors[1], rel=0.05, abs=1e-9)
+
+
+def test_out_of_time_vamp_fits_a_sample_of_the_rows_and_the_lasso_stops():
+    instance = hp.GeneralizedLinear(n=2400, ratio=0.25).sample(rng=0)
+    hurried = hp.glm.vamp(instance.data, time_limit=1e-9)
+    assert (hurried.status, hurried.metrics["rows_used"]) == ("time-limit", 200)
+    patient, free = (hp.glm.vamp(instance.data, time_limit=limit) for limit in (1e6, None))
+    np.testing.assert_array_equal(patient.answer, free.answer)
+    stopped = hp.glm.lasso(instance.data, time_limit=1e-9)
+    assert (stopped.status, stopped.metrics["nonzero"]) == ("time-limit", 0)

@@ -1,6 +1,5 @@
 """Groups from merging the closest pair, again and again."""
 
-import math
 from typing import Literal
 
 import numpy as np
@@ -10,6 +9,7 @@ from hardphase._runtime.jit import kernel
 from hardphase._runtime.limits import Deadline, require_memory
 from hardphase.core.results import Status
 from hardphase.methods.cluster.kmeans import group_means, nearest, squared_norms
+from hardphase.methods.subsampling import largest_in_time
 
 Linkage = Literal["ward", "single", "average", "complete"]
 
@@ -30,18 +30,18 @@ def link(
 ) -> tuple[np.ndarray, Status]:
     """The labels when `groups` are left.
 
-    A tree is of no use until it is whole. So under a time limit ever larger samples are linked,
-    while the next is likely to end in time, and other points take the nearest group's mean.
+    A tree is of no use until it is whole. So under a time limit a sample may be linked, and other
+    points then take the nearest group's mean.
     """
-    stride = 1 if math.isinf(deadline.remaining) else max(len(points) // (FIRST_ROWS + groups), 1)
-    while True:
-        before, some = deadline.remaining, points[::stride]
-        labels = cut(merges(some, linkage), groups) if groups > 1 else np.zeros(len(some), int)
-        if stride == 1:
-            return labels, "ok"
-        if 4 * (before - deadline.remaining) >= deadline.remaining:
-            return nearest(points, group_means(some, labels)), "time-limit"
-        stride = (stride + 1) // 2
+
+    def labels_of(rows: slice) -> np.ndarray:
+        some = points[rows]
+        return cut(merges(some, linkage), groups) if groups > 1 else np.zeros(len(some), int)
+
+    labels, sample = largest_in_time(labels_of, len(points), FIRST_ROWS + groups, 2, deadline)
+    if sample is None:
+        return labels, "ok"
+    return nearest(points, group_means(points[sample], labels)), "time-limit"
 
 
 def merges(points: np.ndarray, linkage: Linkage = "ward") -> np.ndarray:

@@ -1,29 +1,31 @@
 """The lasso, as the baseline that knows nothing of the prior."""
 
+import functools
 import warnings
 
 import numpy as np
 
-from hardphase._runtime.limits import Deadline
+from hardphase._runtime.limits import Deadline, require_memory
 from hardphase.core import channels
 from hardphase.core.calling import algorithm
 from hardphase.core.channels import ChannelLike, as_channel
 from hardphase.core.results import Result
 from hardphase.core.validation import Positive
-from hardphase.data.regression import Regression
 from hardphase.errors import InputError
-from hardphase.problems.glm.measurements import as_regression, outputs_of
+from hardphase.problems.glm.measurements import CheckedRegression, as_regression, outputs_of
 
 FOLDS = 5
 #: The penalty falls by this factor a step, at most this many times.
 _FALL, _MOST_STEPS = 0.8, 70
 #: Cross-validation stops after this many steps without a gain.
 _PATIENCE = 5
+#: A penalty gets at most so many sweeps, in calls that read about so many cells.
+_MOST_SWEEPS, _CELLS_AT_ONCE = 1000, 5 * 10**8
 
 
 @algorithm(as_regression, answer="assignment")
 def lasso(
-    data: Regression,
+    data: CheckedRegression,
     *,
     channel: ChannelLike | None = None,
     penalty: Positive | None = None,
@@ -35,38 +37,68 @@ def lasso(
     five-fold cross-validation chooses one. For the noiseless channel the path runs to its end, the
     least l1 norm that fits y, which is x above Donoho and Tanner's threshold (@donoho2009).
     """
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import Lasso
-
     deadline, known = Deadline(time_limit), None if channel is None else as_channel(channel)
-    y = outputs_of(known, data.responses)
-    design, y = np.asarray(data.design, dtype=float)[~np.isnan(y)], y[~np.isnan(y)]
-    noiseless = known == channels.Gaussian(0)
+    y, noiseless = outputs_of(known, data.responses), known == channels.Gaussian(0)
+    design, y = np.asarray(data.design)[~np.isnan(y)], y[~np.isnan(y)]
     folds = 0 if penalty or noiseless else FOLDS
     if len(y) < max(folds, 1):
         raise InputError(f"Cross-validation needs {FOLDS} rows or more. Give the option penalty.")
-    held_out = [np.arange(len(y)) % FOLDS == fold for fold in range(folds)]
-    samples = [
-        (np.asfortranarray(design[~rows]), y[~rows]) for rows in [np.zeros(len(y), bool), *held_out]
-    ]
-    fits = [
-        Lasso(fit_intercept=False, warm_start=True, tol=1e-10 if noiseless else 1e-4)
-        for _ in samples
-    ]
-    path = (np.abs(y @ design).max() / len(y) or 1) * _FALL ** np.arange(1, _MOST_STEPS)
-    best, waited = (np.inf, np.zeros(design.shape[1]), 0.0), 0
-    for level in path if penalty is None else [*path[path > penalty], penalty]:
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            for fit, sample in zip(fits, samples, strict=True):
-                fit.set_params(alpha=level).fit(*sample)
-        error = sum(
-            np.sum((y[rows] - design[rows] @ fit.coef_) ** 2)
-            for rows, fit in zip(held_out, fits[1:], strict=True)
-        )
-        best, waited = (
-            ((error, fits[0].coef_.copy(), level), 0) if error <= best[0] else (best, waited + 1)
-        )
-        if waited == _PATIENCE or deadline.passed:
+    # Single precision is kept where it can reach the tolerance, and hold the squares.
+    squares = np.array([data.column_squares.max(), y @ y])
+    dtype = (
+        design.dtype if ((squares > 1e-20) & (squares < 1e20)).all() and not noiseless else float
+    )
+    require_memory(design.size * np.dtype(dtype).itemsize * (folds + 2), "The lasso on this design")
+    design, y = np.asfortranarray(design, dtype), y.astype(dtype)
+    tolerance = 1e-10 if noiseless else 1e-4
+    whole = _Descent(design, y, slice(0), tolerance)
+    parts = [_Descent(design, y, slice(fold, None, folds), tolerance) for fold in range(folds)]
+    path = (float(np.abs(y @ design).max()) / len(y) or 1) * _FALL ** np.arange(_MOST_STEPS)
+    least, coefficients, chosen, waited = np.inf, np.zeros(design.shape[1]), path[0], 0
+    for level in path[1:] if penalty is None else [*path[path > penalty], penalty]:
+        if waited == _PATIENCE or not all(part.descend(level, deadline) for part in parts):
             break
-    metrics = {"penalty": float(best[2]), "nonzero": int(np.count_nonzero(best[1]))}
-    return Result(best[1], "time-limit" if deadline.passed else "ok", metrics)
+        waited += 1
+        if (error := sum(part.held_out_error() for part in parts)) <= least:
+            if not whole.descend(level, deadline):
+                break
+            least, coefficients, chosen, waited = error, whole.fit.coef_.astype(float), level, 0
+    metrics = {"penalty": float(chosen), "nonzero": int(np.count_nonzero(coefficients))}
+    return Result(coefficients, "time-limit" if deadline.passed else "ok", metrics)
+
+
+class _Descent:
+    """Warm-started fits to all rows but those `held_out`, of a design in Fortran's order."""
+
+    def __init__(
+        self, design: np.ndarray, y: np.ndarray, held_out: slice, tolerance: float
+    ) -> None:
+        from sklearn.linear_model import Lasso
+
+        self._design, self._y, self._held_out = design, y, held_out
+        sweeps = int(np.clip(_CELLS_AT_ONCE // design.size, 5, _MOST_SWEEPS))
+        self.fit = Lasso(
+            fit_intercept=False, copy_X=False, warm_start=True, max_iter=sweeps, tol=tolerance
+        )
+
+    @functools.cached_property
+    def _sample(self) -> tuple[np.ndarray, np.ndarray]:
+        rows = np.delete(np.arange(len(self._y)), self._held_out)
+        return self._design.T.take(rows, axis=1).T, self._y[rows]
+
+    def descend(self, penalty: float, deadline: Deadline) -> bool:
+        """Fit at this penalty. False if the time ran out."""
+        from sklearn.exceptions import ConvergenceWarning
+
+        self.fit.alpha = penalty
+        for _ in range(_MOST_SWEEPS // self.fit.max_iter):
+            if deadline.passed:
+                return False
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                if self.fit.fit(*self._sample, check_input=False).n_iter_ < self.fit.max_iter:
+                    break
+        return True
+
+    def held_out_error(self) -> float:
+        residuals = (self._y - self._design @ self.fit.coef_)[self._held_out]
+        return float(residuals @ residuals)

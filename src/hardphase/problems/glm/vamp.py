@@ -1,5 +1,6 @@
 """Vector approximate message passing, for any design, with what is unknown learned."""
 
+import dataclasses
 import math
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from hardphase.errors import InputError
 from hardphase.methods.amp.spike_and_slab import Slab, SpikeAndSlab
 from hardphase.methods.amp.symmetric import Damping
 from hardphase.methods.fixed_point import iterate
+from hardphase.methods.subsampling import largest_in_time
 from hardphase.problems.glm.gamp import LEAST_VARIANCE, first_estimate
 from hardphase.problems.glm.linear_stage import LEAST, LinearStage
 from hardphase.problems.glm.measurements import (
@@ -30,6 +32,8 @@ from hardphase.problems.glm.measurements import (
 _MARGIN = 1e-3
 #: A step that turns back shortens all later ones by this factor, which ends any cycle.
 _SLOWING = 1.1
+#: Under a time limit, the first sample has so many rows, and rows times columns squared.
+_FIRST_ROWS, _FIRST_WORK = 200, 10**9
 
 
 class Belief(NamedTuple):
@@ -79,7 +83,8 @@ def vamp(
     It alternates ridge regression towards the prior's last message with the prior's denoiser, and
     each passes on its posterior divided by what it was sent (@rangan2019). A channel is a third
     such factor. The cost is one singular value decomposition, and two products a step. It
-    stops once a step moves x by `tolerance` posterior standard deviations.
+    stops once a step moves x by `tolerance` posterior standard deviations. If the time limit
+    leaves no room for the whole decomposition, it fits evenly spaced rows, and reports `rows_used`.
 
     Without a `prior`, the columns may have any scales and means, an intercept is fitted, and
     `details["probability"]` is each coefficient's probability of being nonzero. If the iteration
@@ -89,17 +94,28 @@ def vamp(
         raise InputError("VAMP needs the design's entries. Choose the dense representation.")
     options = _Options(damping, steps, tolerance, Deadline(time_limit))
     channel = None if channel is None else as_channel(channel)
-    y = outputs_of(channel, data.responses)
-    if prior is None:
-        if start is not None:
-            raise InputError(
-                "A start needs a prior: without one, VAMP starts from ridge regression."
-            )
-        return _learned(data.design, y, channel, options, rng)
-    require_moderate(data)
-    prior, stage = as_prior(prior), _stage(data.design.astype(float, copy=False), len(y))
-    first = first_estimate(data.design, y, prior, channel, start, rng, options.deadline)
-    return _run(stage, y, prior, channel, Belief(*first), options)
+    y, law = outputs_of(channel, data.responses), None if prior is None else as_prior(prior)
+    if prior is None and start is not None:
+        raise InputError("A start needs a prior: without one, VAMP starts from ridge regression.")
+    if prior is not None:
+        require_moderate(data)
+        if not data.design.any():
+            raise InputError("No column of the design varies, so there is nothing to regress on.")
+
+    def fit(rows: slice) -> Result:
+        design = data.design[rows]
+        if law is None:
+            return _learned(design, y[rows], channel, options, rng)
+        stage = LinearStage(design.astype(float, copy=False), len(design))
+        first = first_estimate(design, y[rows], law, channel, start, rng, options.deadline)
+        return _run(stage, y[rows], law, channel, Belief(*first), options)
+
+    fewest = max(_FIRST_ROWS, _FIRST_WORK // data.design.shape[1] ** 2)
+    result, sample = largest_in_time(fit, len(y), fewest, 3, options.deadline)
+    if sample is None:
+        return result
+    metrics = result.metrics | {"rows_used": len(y[sample])}
+    return dataclasses.replace(result, status="time-limit", metrics=metrics)
 
 
 class _Options(NamedTuple):
@@ -107,12 +123,6 @@ class _Options(NamedTuple):
     steps: int
     tolerance: float
     deadline: Deadline
-
-
-def _stage(design: np.ndarray, rows: int) -> LinearStage:
-    if not design.any():
-        raise InputError("No column of the design varies, so there is nothing to regress on.")
-    return LinearStage(design, rows)
 
 
 def _learned(
