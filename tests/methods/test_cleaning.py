@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.impute import KNNImputer
 
 from hardphase.errors import InputError
 from hardphase.methods.tables.cleaning import clean
-from hardphase.methods.tables.filling import with_draws, with_means
+from hardphase.methods.tables.filling import with_draws, with_means, with_neighbours
 
 
 def normal(rows=200, columns=5, seed=0):
@@ -150,3 +151,12 @@ def test_repeats_of_three_rows_are_not_wild():
     table = np.tile([[0.13, 1.7], [0.21, 2.9], [6.4, 0.3]], (20, 1))
     assert not np.isnan(clean(table).values).any()
     assert not clean(table).changes
+
+
+def test_neighbours_fill_as_scikit_learn_does(rng):
+    table = rng.standard_normal((600, 9)) * np.geomspace(1, 1e4, 9) + 50
+    table[:, 3:][rng.random((600, 6)) < [0.05, 0.05, 0.3, 0.3, 0.9, 0.995]] = np.nan
+    table[:2, 8] = 1, 2
+    centre, units = np.nanmean(table, axis=0), np.nanstd(table, axis=0)
+    expected = centre + units * KNNImputer().fit_transform((table - centre) / units)
+    np.testing.assert_allclose(with_neighbours(table), expected, rtol=1e-9)

@@ -126,3 +126,13 @@ def test_a_small_group_is_reported_whenever_the_test_sees_it(rng):
     found = [hp.mixture.auto(blobs(rng, [290, 10], 4, 8)[0], rng=rng).metrics for _ in range(8)]
     assert [each["groups"] for each in found] == [1 + (each["p_value"] <= 0.05) for each in found]
     assert sum(each["groups"] == 2 for each in found) >= 6
+
+
+@pytest.mark.parametrize("groups", [None, 3])
+def test_a_row_is_only_as_sure_as_its_own_cells_make_it(rng, groups):
+    truth = np.arange(300) % 3
+    table = rng.standard_normal((300, 4)) + np.outer(truth, [10, 10, 0, 0])
+    table[:10, :2] = table[10:20, 1:] = np.nan
+    confidence = hp.solve("mixture", table, groups=groups, rng=rng).details["confidence"]
+    assert confidence[:10].max() < 0.5
+    assert confidence[10:20].min() > 0.9

@@ -1,13 +1,19 @@
-"""Two ways to fill a table's missing cells, which are NaN.
+"""Three ways to fill a table's missing cells, which are NaN.
 
-Neither changes the table that it is given. Which one keeps a test's level depends on the null.
+None changes the table that it is given. Which one keeps a test's level depends on the null.
 """
+
+import math
 
 import numpy as np
 import scipy
 
+from hardphase._runtime.jit import kernel
+
 #: Rounds of stochastic EM. Each forgets a share of the start: that of the information observed.
 ROUNDS = 12
+#: A missing cell is the mean of its column over `NEIGHBOURS` near rows, among at most `DONORS`.
+NEIGHBOURS, DONORS = 5, 1000
 
 
 def with_means(table: np.ndarray) -> np.ndarray:
@@ -17,6 +23,43 @@ def with_means(table: np.ndarray) -> np.ndarray:
         return table
     means = np.nansum(table, axis=0) / np.maximum(len(table) - missing.sum(axis=0), 1)
     return np.where(missing, means.astype(table.dtype), table)
+
+
+def with_neighbours(table: np.ndarray, known: np.ndarray | None = None) -> np.ndarray:
+    """Each missing cell from the nearest rows that have it, of `known` or of the table itself.
+
+    A column's mean, or a regression, would put the row between the groups. Distance is the mean
+    square over the standardised columns that both rows have, as in scikit-learn's `KNNImputer`.
+    """
+    incomplete = np.flatnonzero(np.isnan(table).any(axis=1))
+    if not incomplete.size:
+        return table
+    known = table if known is None else known
+    centre, units = np.nanmean(known, axis=0, dtype=float), np.nanstd(known, axis=0, dtype=float)
+    units[units == 0] = 1
+    donors = (known[:: math.ceil(len(known) / DONORS)] - centre) / units
+    theirs, given, filled = np.nan_to_num(donors.T), 1.0 * ~np.isnan(donors.T), table.astype(float)
+    for batch in np.array_split(incomplete, 1 + len(incomplete) // 256):
+        rows = np.ascontiguousarray((table[batch] - centre) / units)
+        own, seen = np.nan_to_num(rows), 1.0 * ~np.isnan(rows)
+        squares, shared = own**2 @ given - 2 * own @ theirs + seen @ theirs**2, seen @ given
+        distances = np.divide(squares, shared, out=np.full_like(shared, np.inf), where=shared > 0)
+        _fill_from(donors, distances.argsort(axis=1), rows)
+        filled[batch] = np.where(seen, table[batch], centre + units * rows)
+    return filled
+
+
+@kernel
+def _fill_from(donors: np.ndarray, nearest: np.ndarray, rows: np.ndarray) -> None:
+    for i in range(rows.shape[0]):
+        for j in range(rows.shape[1]):
+            total, count, place = 0.0, 0, 0
+            while rows[i, j] != rows[i, j] and count < NEIGHBOURS and place < len(donors):
+                cell, place = donors[nearest[i, place], j], place + 1
+                if cell == cell:
+                    total, count = total + cell, count + 1
+            if place:
+                rows[i, j] = total / max(count, 1)
 
 
 def with_draws(table: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,20 +1,18 @@
 """What every clustering algorithm starts from and ends with."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
+import scipy
 
 from hardphase._runtime.limits import Deadline
 from hardphase.core.results import Result, Status
 from hardphase.errors import InputError
-from hardphase.methods.cluster.kmeans import inertia
+from hardphase.methods.cluster.kmeans import group_means, inertia
 from hardphase.methods.tables.cleaning import Cleaned, Options, clean
+from hardphase.methods.tables.filling import with_neighbours
 from hardphase.methods.tables.units import standardised
-
-#: A missing cell is the mean of its column over `NEIGHBOURS` near rows, among at most `DONORS`.
-NEIGHBOURS, DONORS = 5, 1000
 
 
 class TableOptions(Options, total=False):
@@ -59,20 +57,26 @@ class Cloud:
     points: np.ndarray
     unit: float
     cleaned: Cleaned
+    #: Which cells of the points are not filled in.
+    seen: np.ndarray
 
     @classmethod
     def of(cls, cleaned: Cleaned, groups: int = 1) -> "Cloud":
         """The cloud of a table that has enough distinct rows for `groups`."""
-        points, units = standardised(filled(cleaned.values), cleaned.covariates, alike=True)
+        points, units = standardised(
+            with_neighbours(cleaned.values), cleaned.covariates, alike=True
+        )
         distinct = count_distinct(points, groups)
         if distinct < groups:
             raise InputError(
                 f"There {'is' if distinct == 1 else 'are'} only {distinct} distinct among the "
                 f"{len(points)} points, too few for {groups} groups. Ask for at most {distinct}."
             )
+        seen = ~np.isnan(cleaned.values)
         if not units.all():
+            seen = seen[:, units > 0]
             points = points.compress(units > 0, axis=1) if units.any() else points[:, :1].copy()
-        return cls(points, float(units.max()) or 1.0, cleaned)
+        return cls(points, float(units.max()) or 1.0, cleaned, seen)
 
     @classmethod
     def as_given(cls, table: Any, groups: int, **options: Unpack[TableOptions]) -> "Cloud":
@@ -90,12 +94,16 @@ class Cloud:
     ) -> Result:
         """A result for every row of the user's table. The arrays in `details` are by point.
 
-        A row that was set aside is put in the largest group, with the confidence 0.
+        A row that was set aside is put in the largest group, with the confidence 0. A row with
+        missing cells loses the confidence that only their filling gave it.
         """
         spread = inertia(self.points, labels) * self.unit * self.unit
         details = dict(details or {})
         if "confidence" in details:
-            details["confidence"] = self.cleaned.on_all_rows(details["confidence"], 0)
+            confidence = details["confidence"]
+            if not self.seen.all():
+                confidence = confidence * _left_by_missing_cells(self.points, labels, self.seen)
+            details["confidence"] = self.cleaned.on_all_rows(confidence, 0)
         if "description" in details:
             details["description"] = self._on_all_rows(details["description"])
         if not self.cleaned.kept.all():
@@ -125,24 +133,23 @@ def cleaned_as(result: Result, table: Any, **options: Unpack[TableOptions]) -> C
     return clean(table, **options)
 
 
-def filled(values: np.ndarray, known: np.ndarray | None = None) -> np.ndarray:
-    """`values` with each missing cell taken from the nearest rows of `known`, or of itself.
+def _left_by_missing_cells(points: np.ndarray, labels: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """The share of each row's confidence that does not rest on its filled cells.
 
-    A column's mean, or a regression, would put the row between the groups.
+    It is the ratio of its group's posterior without and with them, for Gaussian groups with a
+    common variance in each column, under which leaving a cell out marginalises it.
     """
-    incomplete = np.isnan(values).any(axis=1)
-    if not incomplete.any():
-        return values
-    from sklearn.impute import KNNImputer
+    means, rows = group_means(points, labels), np.flatnonzero(~seen.all(axis=1))
+    precisions = 1 / (np.mean((points - means[labels]) ** 2, axis=0) + 1e-6 * points.var(axis=0))
+    priors, shares = np.log(np.bincount(labels) + 1e-300), np.ones(len(points))
 
-    known = values if known is None else known
-    centre, units = np.nanmean(known, axis=0), np.nanstd(known, axis=0)
-    units[units == 0] = 1
-    donors = (known[:: math.ceil(len(known) / DONORS)] - centre) / units
-    imputer = KNNImputer(n_neighbors=NEIGHBOURS, keep_empty_features=True).fit(donors)
-    guesses = np.zeros(values.shape)
-    guesses[incomplete] = imputer.transform((values[incomplete] - centre) / units)
-    return np.where(np.isnan(values), centre + units * guesses, values)
+    def log_posterior(weights: np.ndarray) -> np.ndarray:
+        logits = priors + (weights * points[rows]) @ means.T - weights @ (means.T**2 / 2)
+        return scipy.special.log_softmax(logits, axis=1)[np.arange(len(rows)), labels[rows]]
+
+    lost = log_posterior(precisions * seen[rows]) - log_posterior(precisions)
+    shares[rows] = np.exp(np.minimum(lost, 0))
+    return shares
 
 
 def count_distinct(table: np.ndarray, enough: int) -> int:

@@ -14,9 +14,10 @@ from hardphase.data.table import as_cells
 from hardphase.errors import choose
 from hardphase.methods.cluster.kmeans import group_means
 from hardphase.methods.cluster.student import BLOCK, CovarianceFamily, Points, fit_mixture, rounded
+from hardphase.methods.tables.filling import with_neighbours
 from hardphase.methods.tables.units import standardised
 from hardphase.problems.mixture import PROBLEM
-from hardphase.problems.mixture.cloud import cleaned_as, filled
+from hardphase.problems.mixture.cloud import cleaned_as
 from hardphase.problems.mixture.fitting.bic import MOST_ROWS
 
 FAMILIES = (
@@ -62,7 +63,7 @@ class MixtureClustering(ClusterMixin, BaseEstimator):
         self.n_clusters_, self.inertia_ = result.metrics["groups"], result.metrics["inertia"]
 
         self._cleaned = cleaned = cleaned_as(result, table)
-        values, labels = filled(cleaned.values).astype(float), self.labels_[cleaned.kept]
+        values, labels = with_neighbours(cleaned.values).astype(float), self.labels_[cleaned.kept]
         self.cluster_centers_ = group_means(values, labels)
         rows, units = standardised(values, alike=True)
         self._centre, self._units = values.mean(axis=0), np.where(units > 0, units, np.inf)
@@ -97,7 +98,7 @@ class MixtureClustering(ClusterMixin, BaseEstimator):
 
     def _posterior(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         check_is_fitted(self)
-        values = filled(
+        values = with_neighbours(
             self._cleaned.transform(self._checked(X, reset=False)), self._cleaned.values
         )
         blocks = np.array_split((values - self._centre) / self._units, 1 + len(values) // BLOCK)

@@ -18,9 +18,9 @@ from hardphase.methods.describing.words import (
     number,
     percent,
 )
-from hardphase.methods.tables.filling import with_means
+from hardphase.methods.tables.filling import with_means, with_neighbours
 from hardphase.methods.tables.units import standardised
-from hardphase.problems.mixture.cloud import TableOptions, cleaned_as, filled
+from hardphase.problems.mixture.cloud import TableOptions, cleaned_as
 
 MOST_POINTS, COLUMNS_LISTED = 5000, 4
 #: A column tells a group apart if its mean there is this many deviations from the others'.
@@ -86,7 +86,7 @@ def picture(
     rows = generator.permutation(len(labels))[:MOST_POINTS]
     caption = "Each dot is a row." + " Colours and framed numbers are groups." * bool(labels.any())
     caption += f" These are {len(rows):,} rows, drawn at random." * (len(rows) < len(labels))
-    values, labels = filled(cleaned.values[rows]).astype(float), labels[rows]
+    values, labels = with_neighbours(cleaned.values[rows]).astype(float), labels[rows]
     covariates = None if cleaned.covariates is None else _at(cleaned.covariates, rows)
     if min(values.shape) <= 2:
         values = values if covariates is None else residuals(values, covariates)

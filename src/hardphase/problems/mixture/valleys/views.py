@@ -8,11 +8,10 @@ import scipy
 
 from hardphase.data.table import residuals
 from hardphase.methods.tables.cleaning import Cleaned
-from hardphase.methods.tables.filling import with_means
+from hardphase.methods.tables.filling import with_means, with_neighbours
 from hardphase.methods.tables.repeats import original_rows
 from hardphase.methods.tables.units import standardised
 from hardphase.methods.tables.whitening import principal_axes
-from hardphase.problems.mixture.cloud import filled
 
 #: Tables with their ties broken at random.
 COPIES = 4
@@ -55,7 +54,7 @@ class Untied:
         spreads = np.zeros(values.shape[1])
         for place in tied:
             jitter[:, :, place], spreads[place] = _untie(values[:, place], rows, rng)
-        table, units = standardised(residuals(filled(values), cleaned.covariates))
+        table, units = standardised(residuals(with_neighbours(values), cleaned.covariates))
         jitter *= spreads / np.where(units > 0, units, np.inf)
         # The unit includes the jitter, so that a coarse column counts for less.
         widths = np.sqrt(1 + jitter[0].var(axis=0))
