@@ -6,6 +6,7 @@ code, and its wrapper is not optimised. Methods are only overridden, so if Numba
 costs the time again and nothing else.
 """
 
+import gc
 from typing import Any
 
 from numba.core.codegen import JITCodeLibrary
@@ -21,6 +22,16 @@ class KernelDispatcher(CPUDispatcher):
         options = targetoptions | {"nopython": True, "no_cfunc_wrapper": True}
         super().__init__(py_func, locals, options, _EntryCompiler)
         self._callees: dict[str, CPUDispatcher] = {}
+
+    def compile(self, signature: Any) -> Any:
+        # Numba makes millions of objects, and searching them for garbage adds a fifth to its time.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile(signature)
+        finally:
+            if collecting:
+                gc.enable()
 
     def _callee(self) -> CPUDispatcher:
         # A callee inherits these options. Were it shared, its first caller would set its rounding.
