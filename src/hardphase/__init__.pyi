@@ -109,6 +109,7 @@ from .problems.verbs import solve as solve
 from .problems.wishart import SpikedWishart as SpikedWishart
 from .problems.xorsat import RandomXORSAT as RandomXORSAT
 from .report.draw import draw as draw
+from .report.progress import showing_progress as showing_progress
 from .study.config import read_config as read_config
 from .study.dry_run import Estimate as Estimate
 from .study.dry_run import dry_run as dry_run
