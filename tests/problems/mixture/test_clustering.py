@@ -337,3 +337,10 @@ def test_a_fitted_mixture_has_scipys_student_densities(rng, shape):
     assert fit.log_likelihood == pytest.approx(np.log(densities.sum(axis=0)).sum(), abs=0.05)
     assert np.allclose(fit.responsibilities, densities / densities.sum(axis=0), atol=1e-3)
     assert fit.log_likelihood > first.log_likelihood
+
+
+def test_given_groups_may_each_have_their_own_covariance(rng):
+    truth = np.arange(600) % 2
+    crossing = rng.standard_normal((600, 3)) * np.array([[6, 0.3, 1], [0.3, 6, 1]])[truth]
+    result = hp.solve("mixture", crossing + np.outer(truth, [1, 1, 0]), groups=2, rng=rng)
+    assert matched_accuracy(result.answer, truth) > 0.9

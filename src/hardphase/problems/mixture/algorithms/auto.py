@@ -26,6 +26,7 @@ from hardphase.problems.mixture.fitting.search import (
     is_faint,
     label_rows,
     misshapen,
+    with_own_covariances,
 )
 from hardphase.problems.mixture.valleys.consensus import Consensus, JoiningStage
 from hardphase.problems.mixture.valleys.views import Untied
@@ -53,8 +54,9 @@ def auto(
     already, give its `p_value`, and the test is not repeated.
 
     With `groups`, `em` runs, and also `amp` and `order4` if the groups look Gaussian and overlap.
-    The best predictive likelihood wins, unless its groups cut across valleys. The metric `method`
-    names the winner. Long tables are fitted on a sample, so the cost is linear in n.
+    The best predictive likelihood wins, unless a covariance for each group has more evidence, or
+    the groups cut across valleys. The metric `method` names the winner. Long tables are fitted on
+    a sample, so the cost is linear in n.
 
     A missing cell is taken from the five nearest rows. A wild row is marked in `set_aside`, and
     goes with the largest group at confidence 0. Only `auto`, `components` and `em` set rows aside
@@ -75,6 +77,7 @@ def auto(
     found = label_rows(cloud.points, groups, learn, generator, deadline)
     open_to_doubt = groups in ANY_COUNT[1:] and not deadline.passed
     if open_to_doubt and misshapen(cloud.points, found.labels, generator, deadline):
+        found = with_own_covariances(cloud.points, found, groups, generator, deadline)
         found = _along_valleys(cloud, found, groups, generator, deadline)
     return cloud.report(found, deadline)
 

@@ -29,6 +29,8 @@ SAMPLE, SAMPLE_PER_GROUP = 10_000, 300
 #: The `Fit.signal` at which a sample shows the groups, and at which more rows add nothing.
 VISIBLE, AMPLE = 20, 1000
 CHECKED_ROWS, CHECKED_AXES = 2000, 10
+#: A covariance for each group needs every product of two cells in a row; at most this many.
+MOST_PRODUCTS = 2**24
 
 
 class MixtureSearch:
@@ -61,7 +63,7 @@ class MixtureSearch:
     def finish(self, fit: MixtureFit, steps: int = STEPS) -> MixtureFit:
         """The converged fit, with a scale for each group if the evidence asks for that."""
         equal = self._fit(fit, fit.family, steps)
-        if fit.family.unequal:
+        if fit.family.unequal or fit.family.shape == "full":
             return equal
         unequal = self._fit(equal, CovarianceFamily(fit.family.shape, unequal=True), steps)
         return max(equal, unequal, key=lambda fit: fit.log_evidence)
@@ -146,6 +148,19 @@ def misshapen(
         fit_mixture(points, start, family, SCREENING_STEPS, deadline) for start in (labels, halves)
     )
     return halved.bic > whole.bic
+
+
+def with_own_covariances(
+    rows: np.ndarray, found: Labelling, groups: int, rng: np.random.Generator, deadline: Deadline
+) -> Labelling:
+    """Groups with a covariance each, if they have more evidence than those `found` with one."""
+    parameters = CovarianceFamily("full").parameters(groups, rows.shape[1])
+    if parameters >= 2 * len(rows) or rows.size * rows.shape[1] > MOST_PRODUCTS:
+        return found
+    common, own = (MixtureSearch(rows, rng, deadline, shape) for shape in (None, "full"))
+    to_beat, fit = common.finish(common.best_shape(found.labels)), own.finish(own.screen(groups))
+    better = fit.log_evidence > to_beat.log_evidence and len(np.unique(fit.labels)) == groups
+    return as_grouping(fit).labelling() if better else found
 
 
 def _farthest(
