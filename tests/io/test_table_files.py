@@ -215,3 +215,10 @@ def test_an_empty_row_among_numbers_is_skipped_with_a_note(ending, file):
     padded = load("vector", file("x\n\n1.5\n2.5\n7\n\n".replace("\n", ending)))
     assert gapped.data.tolist() == padded.data.tolist() == [1.5, 2.5, 7]
     assert ["empty rows" in " ".join(read.notes) for read in (gapped, padded)] == [True, False]
+
+
+@pytest.mark.parametrize("rows", [5, 500])
+def test_dates_with_points_are_text(rows, file):
+    lines = "".join(f"{row % 7},5;{row % 28 + 1:02}.03.2024\n" for row in range(rows))
+    table = hp.read_table(file("x;day\n" + lines))
+    assert table.to_dict("list") == {"x": [row % 7 + 0.5 for row in range(rows)]}

@@ -1,6 +1,7 @@
 import pytest
 
 import hardphase as hp
+from hardphase.study.config import read_config
 
 CLEAN = """
 problem = "toy.py:PROBLEM"
@@ -58,3 +59,11 @@ def test_a_mistake_is_named(toy_file, old, new, message):
     path.write_text(CLEAN.replace(old, new), "utf-8")
     with pytest.raises(hp.InputError, match=message):
         hp.sweep(**hp.read_config(path))
+
+
+def test_a_channel_is_found_from_the_files_folder(tmp_path, monkeypatch):
+    (folder := tmp_path / "inner").mkdir()
+    (folder / "s.toml").write_text('[parameters]\nchannel = { name = "mine.py:adc", noise = 1 }\n')
+    monkeypatch.chdir(tmp_path)
+    wanted = {"channel": f"{folder.resolve() / 'mine.py'}:adc", "channel.noise": 1}
+    assert read_config("inner/s.toml") == wanted

@@ -1,6 +1,7 @@
 """Ordinary Python works in a worker, and what it does there harms nothing else."""
 
 import os
+import subprocess
 import sys
 
 import psutil
@@ -160,3 +161,11 @@ def test_a_worker_behind_a_launcher_ends_with_its_coordinator(toy_file, tmp_path
     (mark,) = wait_for(lambda: list(tmp_path.glob("pid-*")))
     coordinator.kill()
     assert wait_for(lambda: gone(int(mark.name[4:])))
+
+
+def test_a_worker_starts_without_the_heavy_libraries():
+    code = (
+        "import sys, hardphase.study.execution.trial, hardphase.problems.clique;"
+        "assert not {'pandas', 'matplotlib', 'scipy.sparse'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hardphase.core.reporting import Description, Listing
+from hardphase.data.notes import counted
 from hardphase.methods.describing.words import MOST_LISTED, cut_short
 from hardphase.report.tables import as_text
 
@@ -44,7 +45,7 @@ def _classes(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     classes = counts.index[: MOST_VALUES - (len(counts) > MOST_VALUES)]
     if classes.str.isdecimal().all():
         classes = classes[np.argsort(classes.astype(float))]
-    others = [f"({len(counts) - len(classes):,} others)"] * (len(classes) < len(counts))
+    others = [f"({counted(len(counts) - len(classes), 'other')})"] * (len(classes) < len(counts))
     return classes.get_indexer(texts) % (len(classes) + 1), [*classes, *others]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from hardphase.core.problem import Problem
 from hardphase.core.results import Detection, Status
+from hardphase.data.notes import counted
 
 if TYPE_CHECKING:
     from hardphase.study.power import PowerAnalysis
@@ -31,14 +32,15 @@ def p_text(p_value: float) -> str:
 
 def p_origin(found: Detection) -> str:
     """How the p-value was made."""
+    sets = counted(found.draws, "simulated data set")
     if found.method == "simulated":
         floor = found.p_value <= 1 / (found.draws + 1)
         least = " None went as far as the data, so more draws could lower p." * floor
-        return f"It comes from {found.draws:,} simulated data sets.{least}"
+        return f"It comes from {sets}.{least}"
     return {
         "exact": "It comes from a formula.",
         "bound": "It is an upper bound, so the true chance may be smaller.",
-        "extrapolated": f"It is extrapolated from {found.draws:,} simulated data sets.",
+        "extrapolated": f"It is extrapolated from {sets}.",
     }[found.method]
 
 

@@ -70,7 +70,10 @@ def _read_parquet(source: Source, data: bytes) -> Any:
     file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data))
     source.require_memory(24 * file.metadata.num_rows * file.metadata.num_columns)
     decimals = [field.name for field in file.schema_arrow if pyarrow.types.is_decimal(field.type)]
-    return file.read().to_pandas().astype(dict.fromkeys(decimals, float))
+    frame = file.read().to_pandas()
+    for name in decimals:
+        frame[name] = frame[name].astype(float)
+    return frame
 
 
 def _read_h5ad(source: Source, data: bytes) -> Any:

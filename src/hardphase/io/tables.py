@@ -27,12 +27,15 @@ from hardphase.io.options import Loaded
 from hardphase.io.source import Source
 from hardphase.io.text.cells import Cells
 from hardphase.io.text.grid import Grid, choose_columns, doubt_about_totals, grid_of
+from hardphase.io.text.kernels import MARKED
 from hardphase.io.text.rows import SAMPLE, read_rows, sample_lines
 
 #: A number with a sign, a unit or another exponent, which must not pass for text.
 _DRESSED_NUMBER = re.compile(
     r"[^\w\s]{0,2} ?\d[\d.,\s]*([dDe]?[+-][\d.e]+[ij]?|\s[^\W\d]\w{0,2})?\W?"
 )
+#: As much of Europe writes it. No number has its points in these places.
+_DATE = re.compile(r"\d\d?\.\d\d?\.(\d\d){1,2}|\d{4}\.\d\d?\.\d\d?")
 _HEAD = re.compile(rb"(?:[^\n]*\n){%d}" % (2 * SAMPLE))
 _ROLES = ("columns", "label_column", "covariates", "categories", "response")
 
@@ -119,6 +122,8 @@ def _text_columns(grid: Grid, nominal: set[int], ids: set[int]) -> np.ndarray:
         words = sum(not _DRESSED_NUMBER.fullmatch(word) for word in others)
         numbers = int(numeric[:, column].sum()) + len(others) - words
         is_text[column] = numbers <= words > 0 and not numbers == words == 1
+    for column in np.flatnonzero((grid.cells.scanned[0] == MARKED).any(axis=0)):
+        is_text[column] |= all(map(_DATE.fullmatch, grid.cells[numeric[:, column], column].words()))
     roles = _roles(grid.cells.source, grid.names)
     named = {*roles["columns"], *roles["covariates"], *roles["response"]}
     unused = {*range(len(is_text))} if roles["columns"] else ids
@@ -187,9 +192,11 @@ def _parsed(text: bytes, head: Grid, is_text: np.ndarray) -> pd.DataFrame:
     types = {str(c): pa.string() if worded else pa.float64() for c, worded in enumerate(is_text)}
     missing = {case(word) for word in MISSING for case in (str.lower, str.upper, str.title)}
     mark = head.cells[:, ~is_text].decimal_mark()
+    # Each block costs time in every column, so those of a wide table must hold many rows.
+    block = int(np.clip(len(head.cells.text), 2**20, 2**30))
     table = pyarrow.csv.read_csv(
         pa.py_buffer(text)[text.rfind(b"\n", 0, int(head.cells.starts[0, 0])) + 1 :],
-        pyarrow.csv.ReadOptions(column_names=list(types)),
+        pyarrow.csv.ReadOptions(column_names=list(types), block_size=block),
         pyarrow.csv.ParseOptions(delimiter=head.cells.separator),
         pyarrow.csv.ConvertOptions(column_types=types, null_values=missing, decimal_point=mark),
     )

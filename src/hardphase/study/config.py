@@ -13,6 +13,7 @@ from hardphase.study.identity.series import Algorithm, split_algorithms
 from hardphase.study.program import PREFIX
 
 _ALGORITHM_KEYS = ("function", "name", "options", "setup", "files", "batch")
+_LOCATED = {"problem", "metrics"}
 _PLURALS = {"algorithm": "algorithms", "option": "options"}
 
 
@@ -50,10 +51,12 @@ def _keywords(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     parameters, options = _table(table, "parameters"), _options(table)
     entries = table.pop("algorithms", None)
     config = _once([*_dotted(table).items(), *_dotted(parameters).items()])
+    # A channel's reference is part of its cells' identity, so it must not depend on where we are.
+    config |= {k: _located(v, folder.resolve()) for k, v in config.items() if k not in _LOCATED}
     config |= {"options": options} if options else {}
     if "out" in config:
         config["out"] = _path(config["out"], folder)
-    for key in config.keys() & {"problem", "metrics"}:
+    for key in config.keys() & _LOCATED:
         config[key] = _located(config[key], folder)
     if entries is not None:
         entries = split_algorithms(entries, ()) if isinstance(entries, str) else entries

@@ -5,16 +5,18 @@ import tempfile
 from collections.abc import Sized
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from hardphase import io
 from hardphase.core.calling import names_of
 from hardphase.core.problem import Problem
 from hardphase.core.results import Instance
 from hardphase.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _EXTENSIONS = {
     "graph": "edges",
@@ -30,8 +32,10 @@ _EXTENSIONS = {
 }
 
 
-def _records(path: Path) -> pd.DataFrame | None:
+def _records(path: Path) -> "pd.DataFrame | None":
     """The long table that `solve` writes for a list of records, or None for any other file."""
+    import pandas as pd  # Every worker imports this module, and few need pandas.
+
     header = ["item", "quantity", "name", "value"]
     with path.open(errors="replace") as file:
         top = file.readline().strip()
@@ -70,8 +74,10 @@ class Exchange:
         one_number = instance.truth is not None and np.ndim(instance.truth) == 0
         return answer.item() if one_number and answer.size == 1 else answer
 
-    def _first_vector(self, instance: Instance, records: pd.DataFrame) -> np.ndarray:
+    def _first_vector(self, instance: Instance, records: "pd.DataFrame") -> np.ndarray:
         """The first quantity that has a value by column name; a column left out counts as 0."""
+        import pandas as pd
+
         with tempfile.TemporaryDirectory() as folder:
             written = io.load(self.problem.data, self.write(instance, Path(folder, "instance")))
         columns = pd.DataFrame(written.data).columns.astype(str)

@@ -14,9 +14,11 @@ from hardphase.core.model import Model
 from hardphase.core.problem import Metric, Planting, Problem, ProblemLike
 from hardphase.core.results import Instance, Result
 from hardphase.core.validation import Positive, Probability, coerce
+from hardphase.data.notes import counted
 from hardphase.errors import InputError
 from hardphase.problems import get_problem
 from hardphase.problems.verbs import find_test, rejects
+from hardphase.report.progress import count, showing_progress
 from hardphase.study.identity.seeds import fresh_seed
 from hardphase.study.search import Thresholds, threshold
 from hardphase.study.statistics.probing import FIRST_PLACES, FIRST_TRIALS, Prober
@@ -164,7 +166,8 @@ def power(
     # Once here, so that a mistake is an error and not a study of failed trials.
     began = work_clock.now()
     experiment.rejects(strong, size, np.random.default_rng(seed))
-    if (seconds := LEAST_TRIALS * (work_clock.now() - began)) > deadline.remaining:
+    # That was the dearest kind of trial: about half of a search's stop early, for want of signal.
+    if (seconds := LEAST_TRIALS / 2 * (work_clock.now() - began)) > deadline.remaining:
         raise InputError(f"A power analysis of this data needs {math.ceil(seconds):,} s or more.")
     design = Problem(
         name="power",
@@ -195,7 +198,8 @@ def power(
         weakest = search("log_strength", weak, strong, precision, log_size=math.log(size))
     else:
         prober = Prober(math.log(weak), math.log(strong), power, precision, MOST_TRIALS)
-        weakest = _weakest_in_time(experiment, prober, size, power, seed, deadline)
+        with showing_progress(progress):
+            weakest = _weakest_in_time(experiment, prober, size, power, seed, deadline)
     needed = None
     if signal is not None:
         needed = _size_needed(experiment, search, signal, size, weakest, precision, power)
@@ -214,8 +218,9 @@ def _weakest_in_time(
             if not deadline.passed:
                 found += (rejected := experiment.rejects(math.exp(place), size, rng))
                 prober.observe(place, int(rejected), 1)
+                count(f"{counted(prober.trials, 'trial')} so far", None)
     if prober.trials < LEAST_TRIALS:
-        raise InputError(f"Only {prober.trials} trials of the power analysis ran in time.")
+        raise InputError(f"The power analysis had time for only {counted(prober.trials, 'trial')}.")
     estimate, low, high = map(math.exp, prober.crossing.interval())
     least, most = math.exp(prober.crossing.low), math.exp(prober.crossing.high)
     if prober.ending == "no-transition" or not least <= estimate <= most:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from hardphase.core.problem import ProblemLike
 from hardphase.core.validation import Probability, coerce
+from hardphase.data.notes import counted
 from hardphase.errors import InputError, choose, unknown
 from hardphase.io import atomic_write, write_csv
 from hardphase.report.page import Section, notebook_html
@@ -58,11 +59,12 @@ class Study:
         study = cls(session.finish(), None if out is None else Path(out))
         study.reused = session.reused
         if study.reused:
-            log.info("Reused %d stored rows.", study.reused)
+            log.info("Reused %s.", counted(study.reused, "stored row"))
         running = {one.label for one in study.records.series if one.id in session.series_ids}
         failures = [row for row in study.failures() if row["algorithm"] in running]
         for failure in failures[:5]:
-            log.warning("%(count)d trials of %(algorithm)s failed: %(error)s", failure)
+            trials = counted(failure["count"], "trial")
+            log.warning("%s of %s failed: %s", trials, failure["algorithm"], failure["error"])
         if len(failures) > 5:
             log.warning("The report lists %d other failures.", len(failures) - 5)
         if out is not None and failures and session.plan.series[0].algorithm != OUTSIDE:
@@ -76,7 +78,7 @@ class Study:
 
     def __repr__(self) -> str:
         seed = "" if self.records.settings.get("blind") else f", seed {self.seed}"
-        return f"<Study of {self.problem} ({self.task}): {len(self):,} rows{seed}>"
+        return f"<Study of {self.problem} ({self.task}): {counted(len(self), 'row')}{seed}>"
 
     def _repr_html_(self) -> str:
         figure = self.plot() if self.records.samples else None

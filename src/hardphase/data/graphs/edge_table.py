@@ -255,8 +255,7 @@ def _is_measure(words: Sequence[str]) -> bool:
 def _may_be_counts(name: str, words: Sequence[str]) -> bool:
     """Whether whole numbers can count something, as passengers or calls do."""
     distinct = {whole_number(word) for word in words}
-    coded = _CODE.search(name.casefold()) or ("0" in distinct and len(distinct) <= _MOST_CODES)
-    return not coded and not any(map(is_missing, words))
+    return not (_CODE.search(name.casefold()) or ("0" in distinct and len(distinct) <= _MOST_CODES))
 
 
 def _stems(name: str) -> set[str]:

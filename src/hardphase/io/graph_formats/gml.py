@@ -12,6 +12,10 @@ _TOKEN = re.compile(r'"[^"]*"?|#[^\r\n]*|[\[\]]|[^\s\[\]"]+')
 _ENTITY = re.compile(r"&(#\d{1,7}|#x[0-9a-fA-F]{1,6}|\w{2,8});")
 
 
+def _unescaped(quoted: str) -> str:
+    return _ENTITY.sub(lambda found: html.unescape(found[0]), quoted.strip('"'))
+
+
 def read_gml(source: Source) -> Network:
     records = GraphRecords(source)
     path: list[str] = []
@@ -39,8 +43,9 @@ def read_gml(source: Source) -> Network:
             key, record = None, {} if len(path) == 2 else record
         else:
             if len(path) == 2:
-                record[key] = _ENTITY.sub(lambda found: html.unescape(found[0]), token.strip('"'))
-            records.directed |= (path, key, token, graphs) == (["graph"], "directed", "1", 1)
+                record[key] = _unescaped(token) if token[0] == '"' else token
+            elif (path, key, token, graphs) == (["graph"], "directed", "1", 1):
+                records.directed = True
             key = None
     if path or key is not None:
         raise source.error("The GML ends before its brackets close, so the file is cut short.")

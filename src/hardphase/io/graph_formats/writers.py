@@ -1,6 +1,7 @@
 """Writing graphs, in forms that read back the same here and in NetworkX, SciPy or NumPy."""
 
 import re
+import string
 from collections.abc import Iterator
 from typing import IO
 from xml.sax.saxutils import escape
@@ -98,12 +99,23 @@ def _quoted(name: str) -> str:
 
 
 def _write_edges(file: IO[bytes], graph: Graph, names: np.ndarray, line: str) -> None:
+    """Each name is joined to the text before it once, and not once for each of its edges."""
+    *fields, (tail, *_) = string.Formatter().parse(line)
+    spelled_ends = {key: text + names for text, key, *_ in fields if key in ("0", "1")}
     count = 0
     for ends, weights in _edge_blocks(graph):
-        distinct, which = np.unique(weights, return_inverse=True)
-        spellings = np.fromiter(map(_spelled_weight, distinct.tolist()), object)[which]
-        fields = (*names[ends.T].tolist(), spellings.tolist(), range(count, count + len(ends)))
-        file.write("".join(map(line.format, *fields)).encode())
+        pieces = np.empty((len(ends), len(fields) + 1), object)
+        for column, (text, key, *_) in enumerate(fields):
+            if key in spelled_ends:
+                pieces[:, column] = spelled_ends[key][ends[:, int(key)]]
+            elif key == "2":
+                distinct, which = np.unique(weights, return_inverse=True)
+                words = np.fromiter(map(_spelled_weight, distinct.tolist()), object)
+                pieces[:, column] = (text + words)[which]
+            else:
+                pieces[:, column] = text + spelled(np.arange(count, count + len(ends)))
+        pieces[:, -1] = tail
+        file.write("".join(pieces.ravel().tolist()).encode())
         count += len(ends)
 
 

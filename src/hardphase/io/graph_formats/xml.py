@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from typing import Any
-from xml.etree.ElementTree import ParseError
+from xml.etree.ElementTree import ParseError, iterparse
 
 import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
@@ -24,7 +24,9 @@ def _tag(element: Any) -> str:
 def _events(source: Source) -> Iterator[tuple[str, Any]]:
     """An XML file states its own encoding."""
     try:
-        yield from ElementTree.iterparse(io.BytesIO(source.data), ("start", "end"))
+        # Entities are declared before the first element, so the slow, safe parser stops there.
+        next(ElementTree.iterparse(io.BytesIO(source.data), ("start",)))
+        yield from iterparse(io.BytesIO(source.data), ("start", "end"))
     except DefusedXmlException:
         raise source.error("It declares XML entities, which are never expanded.") from None
     except (ParseError, LookupError, ValueError) as error:
@@ -35,9 +37,10 @@ def _record(element: Any, titles: dict[str, str]) -> Record:
     """A node's or an edge's attributes by title, with yEd's drawn label as `label`."""
     found: Record = {}
     for child in element.iter():
-        key = child.get("key" if _tag(child) == "data" else "for")
+        tag = _tag(child)
+        key = child.get("key" if tag == "data" else "for")
         value = child.get("value", (child.text or "").strip())
-        if _tag(child) == "NodeLabel" and value:
+        if tag == "NodeLabel" and value:
             found.setdefault("label", value)
         elif key is not None and value:
             title = titles.get(key, key.lower())

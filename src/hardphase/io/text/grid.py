@@ -21,6 +21,9 @@ from hardphase.io.text.headers import (
 )
 from hardphase.io.text.rows import SAMPLE, Rows
 
+#: A header is told from about this many cells, so from fewer rows of a wide table.
+_CELLS_JUDGED = 200_000
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -96,7 +99,8 @@ def grid_of(
         width = max(width, heading, _ending_in_blanks(rows[:SAMPLE], width))
     rows = rows[int(names is not None) :]
     cells = _rectangle(rows, width, whole_rows)
-    has_header = stated if stated is not None or names else shows_header(cells[:SAMPLE])
+    sample = cells[: np.clip(_CELLS_JUDGED // width, SAMPLE // 10, SAMPLE)]
+    has_header = stated if stated is not None or names else shows_header(sample)
     if names is None and not has_header and stated is None and not known(top):
         commented = commented_names(cells)
         # Between spaces, any remark of the right length would pass for names.

@@ -28,7 +28,9 @@ def summarise(result: Result, members: str) -> Summary:
     """The number of groups and their sizes."""
     sizes = [size for size in np.bincount(labels_of(result)).tolist() if size]
     if len(sizes) <= 1:
-        sentence = f"One group of all {sum(sizes):,} {members}."
+        sentence = (
+            f"One group of all {sum(sizes):,} {members}." if sizes != [1] else "A group of one."
+        )
     elif len(sizes) <= 8:
         listing = in_words((f"{size:,}" for size in sorted(sizes, reverse=True)), 8)
         sentence = f"{len(sizes)} groups, of {listing} {members}."

@@ -30,6 +30,7 @@ def write_outputs(
     figure = draw(diagram.charts(diagram.default_kind()))
     for name in ("phase.png", "phase.pdf"):
         save_figure(figure, folder / name)
+        figure.set_layout_engine(None)  # Laying it out is half of the work, and is done.
     records, theory = diagram.records, diagram.points[-1].theory.get("thresholds", {})
     sections = [
         Section("Phase diagram", _caption(diagram), figure),

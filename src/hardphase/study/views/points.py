@@ -34,6 +34,7 @@ def describe(parameters: Mapping[str, Any]) -> str:
         if isinstance(value, int | float):
             return f"{value:,.10g}"
         text = re.sub(r"\d+\.\d{5,}", lambda number: f"{float(number[0]):.3g}", str(value))
+        text = re.sub(r"^.*[/\\](?=[^/\\]+\.py:)|#[0-9a-f]+$", "", text)  # A channel's file.
         return text if len(text) <= 48 else text[:45] + "..."
 
     return ", ".join(f"{name} = {show(value)}" for name, value in parameters.items())

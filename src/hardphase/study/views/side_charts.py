@@ -1,6 +1,7 @@
 """A study's further charts: differences between algorithms, time, ROC curves and scaling."""
 
 import itertools
+import math
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from hardphase.theory.separability import roc_curve
 
 #: Charts of single cells show this many: those where the algorithms are furthest from all or none.
 CELLS_SHOWN = 3
+SIZES_SHOWN = 8
 
 
 def difference_charts(diagram: PhaseDiagram) -> list[Chart]:
@@ -119,7 +121,8 @@ def scaling_charts(fit: Scaling, symbol: str) -> list[Chart]:
     title = literal(", ".join(filter(None, [fit.algorithm, describe(fit.parameters)])))
     drift = [Curve(sizes, mean, "", "points", low, high)]
     collapse = []
-    for at in fit.sizes:
+    # A legend has room for only a few sizes.
+    for at in fit.sizes[:: math.ceil(len(fit.sizes) / SIZES_SHOWN)]:
         # Cells with a handful of trials, which a search leaves behind, would only add noise.
         shown = at.trials >= min(10, at.trials.max())
         scaled = (at.places[shown] - at.threshold.mean) / at.width.mean
