@@ -52,6 +52,18 @@ def test_algebra_solves_what_peeling_cannot():
     assert model.phase() == "easy"
 
 
+def test_a_dense_part_of_low_rank_and_several_bands_is_solved():
+    """Each equation stands twice, and there are far fewer of them than variables."""
+    formula = hp.RandomXORSAT(n=5000, ratio=0.6, width=9).sample(0).data
+    clauses = [list(clause) for clause in formula.clauses]
+    found = hp.xorsat.elimination(2 * clauses)
+    true = set(found.answer.tolist())
+    assert found.metrics["free"] > 2048
+    assert all(sum(each in true for each in clause) % 2 for clause in clauses)
+    denial = [-clauses[0][0], *clauses[0][1:]]
+    assert hp.xorsat.elimination([*clauses, *clauses, denial]).metrics["unsatisfiable"]
+
+
 def test_an_overdetermined_planted_system_gives_its_assignment_back():
     model = hp.RandomXORSAT(n=300, ratio=5, planted=True)
     instance = model.sample(0)

@@ -10,6 +10,8 @@ from hardphase.problems.xorsat.equations import Equations, Order
 #: Dense rows are worked out this many columns at a time, which keeps that memory linear.
 STRIP_WORDS = 8
 STRIP_BITS = 64 * STRIP_WORDS
+#: Rows are added so many words at a time, which keeps `add_pivots`'s tables in the cache.
+BAND_WORDS = 32
 _ONE = uint64(1)
 _PEELED = 2**31
 
@@ -20,23 +22,27 @@ def triangulate(
     offsets: np.ndarray,
     holders: np.ndarray,
     peeled: np.ndarray,
-    degrees: np.ndarray,
+    candidates: np.ndarray,
 ) -> tuple[Order, np.ndarray, np.ndarray]:
-    """In the core: the equations that solve for a variable, the free variables, and the rest."""
+    """In the core: the equations that solve for a variable, the free variables, and the rest.
+
+    When no equation has a single unknown, the next of the `candidates` is declared free.
+    """
     n, starts, variables, sides = system
-    unknowns, sums = starts[1:] - starts[:-1], np.zeros(len(sides), np.uint32)
+    unknowns, sums = np.empty(len(sides), np.uint32), np.zeros(len(sides), np.uint32)
     for equation in range(len(sides)):
+        unknowns[equation] = starts[equation + 1] - starts[equation]
         for place in range(starts[equation], starts[equation + 1]):
             sums[equation] ^= variables[place]
-    unknowns[peeled] = _PEELED
+    for equation in peeled:
+        unknowns[equation] = _PEELED
     ready, size = np.empty(len(sides) + 1, np.uint32), uint64(0)
     for equation in range(len(sides)):
         ready[size] = equation
         size += uint64(unknowns[equation] <= 1)
     equations, pivots, free = np.empty(n, np.uint32), np.empty(n, np.uint32), np.empty(n, np.uint32)
     dense, known = np.empty(len(sides), np.uint32), np.zeros(n, np.bool_)
-    candidates, done = _commonest_first(degrees), uint64(0)
-    tried = solved = freed = left = 0
+    done, tried, solved, freed, left = uint64(0), 0, 0, 0, 0
     while done < size or tried < len(candidates):
         if done < size:
             equation, done = ready[done], done + _ONE
@@ -59,70 +65,71 @@ def triangulate(
     return Order(equations[:solved], pivots[:solved]), free[:freed], dense[:left]
 
 
-@kernel
-def _commonest_first(degrees: np.ndarray) -> np.ndarray:
-    """The variables of positive degree, by a counting sort."""
-    counts = np.bincount(degrees, minlength=1)
-    ends = np.cumsum(counts[::-1])[::-1].copy()
-    order = np.empty(len(degrees), np.uint32)
-    for variable in range(len(degrees)):
-        ends[degrees[variable]] -= 1
-        order[ends[degrees[variable]]] = variable
-    return order[: len(degrees) - counts[0]]
-
-
-@kernel
-def fill_strip(
-    system: Equations,
-    order: Order,
-    free: np.ndarray,
-    dense: np.ndarray,
-    strip: int,
-    matrix: np.ndarray,
-) -> None:
-    """Write one strip of the dense equations, in terms of the free variables and the constant 1."""
-    forms, first = np.zeros((system.n, STRIP_WORDS), np.uint64), strip * STRIP_BITS
-    for column in range(min(STRIP_BITS, len(free) - first)):
-        forms[free[first + column], column // 64] = _ONE << uint64(column % 64)
-    constant, total = len(free) - first, np.empty(STRIP_WORDS, np.uint64)
-    one = np.zeros(STRIP_WORDS, np.uint64)
-    if constant < STRIP_BITS:
-        one[constant // 64] = _ONE << uint64(constant % 64)
-    solved = len(order.pivots)
-    for place in range(solved + len(dense)):
-        equation = order.equations[place] if place < solved else dense[place - solved]
+@kernel(_nrt=False)
+def fill_strip(starts: np.ndarray, terms: np.ndarray, forms: np.ndarray) -> None:
+    """Make the last rows of `forms`, in turn, the sums of the earlier rows that `terms` lists."""
+    first = len(forms) - (len(starts) - 1)
+    for equation in range(len(starts) - 1):
+        row = uint64(first + equation)
         for word in range(STRIP_WORDS):
-            total[word] = one[word] * system.sides[equation]
-        for entry in range(system.starts[equation], system.starts[equation + 1]):
-            variable = system.variables[entry]
-            for word in range(STRIP_WORDS):
-                total[word] ^= forms[variable, word]
-        for word in range(STRIP_WORDS):
-            if place < solved:
-                forms[order.pivots[place], word] = total[word]
-            else:
-                matrix[place - solved, strip * STRIP_WORDS + word] = total[word]
+            forms[row, word] = 0
+        for place in range(starts[equation], starts[equation + 1]):
+            term = uint64(terms[place])
+            for word in range(STRIP_WORDS if term != row else 0):
+                forms[row, word] ^= forms[term, word]
 
 
-@kernel
-def eliminate(matrix: np.ndarray, first: int, stop: int, pivots: np.ndarray, rank: int) -> int:
-    """Bring the columns of one word to echelon form, below the `rank` rows that are done."""
-    word, holders = first // 64, np.empty(len(matrix) + 1, np.uint64)
-    start, words = uint64(word - word % STRIP_WORDS), uint64(matrix.shape[1])
-    for column in range(first, stop):
-        count = uint64(0)
-        for row in range(uint64(rank), uint64(len(matrix))):
-            holders[count] = row
-            count += matrix[row, uint64(word)] >> uint64(column % 64) & _ONE
-        if count:
-            pivot = matrix[holders[0], start:].copy()
-            matrix[holders[0], start:] = matrix[rank, start:]
-            matrix[rank, start:] = pivot
-            for row in holders[1:count]:
-                for place in range(words - start):
-                    matrix[row, start + place] ^= pivot[place]
-            pivots[rank], rank = column, rank + 1
+@kernel(_nrt=False)
+def choose_pivots(
+    rows: np.ndarray, panel: np.ndarray, columns: int, pivots: np.ndarray, sums: np.ndarray
+) -> int:
+    """Plan the elimination of the first `columns` bits of `panel`, a copy of a word of each row.
+
+    The pivots' rows move to the top, their columns go to `pivots`, and their number is returned.
+    Bit k of `sums[r]` says that row r must gain the k-th of those rows, as it stands now.
+    """
+    rank = 0
+    for column in range(columns):
+        bit, found = _ONE << uint64(column), rank
+        while found < len(rows) and not panel[found] & bit:
+            found += 1
+        if found == len(rows):
+            continue
+        for word in range(rows.shape[1]):
+            rows[rank, word], rows[found, word] = rows[found, word], rows[rank, word]
+        pivot, panel[found] = panel[found], panel[rank]
+        sums[rank], sums[found] = sums[found], sums[rank]
+        made_of = sums[rank] | _ONE << uint64(rank)
+        pivots[rank], rank = column, rank + 1
+        for row in range(uint64(rank), uint64(len(rows))):
+            holds = ~uint64(0) if panel[row] & bit else uint64(0)
+            panel[row] ^= pivot & holds
+            sums[row] ^= made_of & holds
     return rank
+
+
+@kernel(_nrt=False)
+def add_pivots(
+    rows: np.ndarray, sums: np.ndarray, rank: int, first: int, tables: np.ndarray
+) -> None:
+    """Carry out that plan in the band of words from `first` on, by the Four Russians' method.
+
+    Each of the 8 `tables` gets all 256 sums of 8 pivots' rows, so a row gains 8 sums and not 32.
+    """
+    width = min(BAND_WORDS, rows.shape[1] - first)
+    for pivot in range(rank):
+        table, known, source = tables[pivot >> 3], 1 << (pivot & 7), rows[pivot, first:]
+        for entry in range(known):
+            old, new = table[entry], table[known + entry]
+            for word in range(width):
+                new[word] = old[word] ^ source[word]
+    for row in range(len(rows)):
+        target, plan = rows[row, first:], sums[row]
+        for word in range(width):
+            total = target[word]
+            for byte in range(8):
+                total ^= tables[byte, plan >> uint64(8 * byte) & uint64(255), word]
+            target[word] = total
 
 
 @kernel
