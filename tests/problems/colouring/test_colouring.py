@@ -1,5 +1,6 @@
 import collections
 import itertools
+import sys
 
 import networkx as nx
 import numpy as np
@@ -10,6 +11,7 @@ import hardphase as hp
 from hardphase.errors import InputError
 from hardphase.methods.factor_graphs.local_search import Effort
 from hardphase.problems.colouring.core import Core
+from hardphase.problems.colouring.dsatur import saturation_colouring
 from hardphase.problems.colouring.walker import ColouringWalker
 
 
@@ -98,6 +100,27 @@ def test_a_time_limit_is_kept(name):
     found = hp.solve("colouring", graph, algorithm=name, colours=3, time_limit=1e-3)
     assert found.status == "time-limit"
     assert found.metrics["conflicts"] == clashes(graph, found.answer) > 0
+
+
+@pytest.mark.parametrize("n", [1, 2, 37, 64, 101])
+def test_dsatur_follows_its_definition(n):
+    graph, labels = nx.gnp_random_graph(n, 0.3, n), {}
+
+    def seen(vertex):
+        return {labels[other] for other in graph[vertex] if other in labels}
+
+    for _ in graph:
+        vertex = max(set(graph) - set(labels), key=lambda v: (len(seen(v)), graph.degree[v], -v))
+        labels[vertex] = min(set(range(n)) - seen(vertex))
+    assert hp.colouring.dsatur(graph).by_position.tolist() == [labels[v] for v in graph]
+
+
+def test_dsatur_out_of_time_still_colours_properly_and_proves_nothing(monkeypatch):
+    monkeypatch.setattr(sys.modules[saturation_colouring.__module__], "_SLICE", 1)
+    graph = nx.random_labeled_tree(300, seed=0)
+    found = hp.colouring.auto(graph, time_limit=1e-9)
+    assert (found.metrics["conflicts"], found.metrics["colours"]) == (0, 3)
+    assert not found.metrics["optimal"]
 
 
 def test_five_colours_have_the_published_thresholds():

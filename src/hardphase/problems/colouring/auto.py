@@ -50,7 +50,7 @@ def auto(
     if colours is not None:
         labels = _search(sparse, colours, effort, generator)
         return verified(graph, labels, effort.status(False), steps=effort.steps)
-    labels = saturation_colouring(sparse, None)
+    labels = saturation_colouring(sparse, None, effort.deadline)
     least = _least_colours(sparse, int(labels.max(initial=0)) + 1, effort.deadline)
     while (used := labels.max(initial=-1) + 1) > least and not effort.spent:
         fewer = _search(sparse, int(used) - 1, effort, generator)
@@ -65,9 +65,9 @@ def auto(
 def _least_colours(graph: SparseGraph, enough: int, deadline: Deadline) -> int:
     """The size of a clique, grown greedily from each of a few vertices of high degree, or 3.
 
-    DSATUR finds any colouring with fewer than 3.
+    DSATUR finds any colouring with fewer than 3, unless it ran out of time.
     """
-    largest, degrees = 3, graph.degrees
+    largest, degrees = 2 if deadline.passed else 3, graph.degrees
     for vertex in np.argsort(-degrees, kind="stable")[:50]:
         if largest >= enough or deadline.passed:
             break
@@ -84,7 +84,7 @@ def _search(
 ) -> np.ndarray:
     """The best colouring found with at most so many colours."""
     core = Core(graph, colours)
-    best = saturation_colouring(core.graph, colours)
+    best = saturation_colouring(core.graph, colours, effort.deadline)
     if fewest := conflicts(core.graph, best):
         for walker in _attempts(core.graph, colours, best, effort, rng):
             if walker.fewest < fewest:

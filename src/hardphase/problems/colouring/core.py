@@ -5,7 +5,7 @@ import numpy as np
 from hardphase._runtime.jit import kernel
 from hardphase.data.graphs.graph import SparseGraph
 from hardphase.methods.factor_graphs.random_graphs import induced
-from hardphase.problems.colouring.dsatur import rarest_colour
+from hardphase.problems.colouring.dsatur import colour_in_order
 
 
 class Core:
@@ -16,7 +16,10 @@ class Core:
 
     def __init__(self, whole: SparseGraph, colours: int) -> None:
         self._whole, self._colours = whole, colours
-        self._removed = _removable(whole.indptr, whole.indices, colours)
+        degrees = whole.degrees
+        # The queue starts with the vertices that are removable at once, and has room for all.
+        queue, size = np.argsort(degrees >= colours, kind="stable"), int(np.sum(degrees < colours))
+        self._removed = queue[: _remove(whole.indptr, whole.indices, colours, degrees, queue, size)]
         self.vertices = np.delete(np.arange(whole.n), self._removed)
         self.graph = induced(whole, self.vertices)
 
@@ -24,29 +27,26 @@ class Core:
         """A colouring of the whole graph, with no more conflicts than this one of the core."""
         whole = np.full(self._whole.n, -1, np.int32)
         whole[self.vertices] = labels
-        _put_back(self._whole.indptr, self._whole.indices, self._removed, self._colours, whole)
+        lists, counts = (self._whole.indptr, self._whole.indices), np.empty(self._colours, np.int32)
+        colour_in_order(*lists, self._removed[::-1].copy(), counts, whole)
         return whole
 
 
-@kernel
-def _removable(indptr: np.ndarray, indices: np.ndarray, colours: int) -> np.ndarray:
-    degrees = np.diff(indptr)
-    removed = list(np.flatnonzero(degrees < colours))
+@kernel(_nrt=False)
+def _remove(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    colours: int,
+    degrees: np.ndarray,
+    queue: np.ndarray,
+    size: int,
+) -> int:
+    """Remove the first `size` vertices of the queue, and all that join it; returns their number."""
     done = 0
-    while done < len(removed):
-        for other in indices[indptr[removed[done]] : indptr[removed[done] + 1]]:
+    while done < size:
+        for other in indices[indptr[queue[done]] : indptr[queue[done] + 1]]:
             degrees[other] -= 1
             if degrees[other] == colours - 1:
-                removed.append(other)
+                queue[size], size = other, size + 1
         done += 1
-    return np.array(removed)
-
-
-@kernel
-def _put_back(
-    indptr: np.ndarray, indices: np.ndarray, removed: np.ndarray, colours: int, labels: np.ndarray
-) -> None:
-    for vertex in removed[::-1]:
-        labels[vertex] = rarest_colour(
-            labels, indices[indptr[vertex] : indptr[vertex + 1]], colours
-        )
+    return size

@@ -34,7 +34,7 @@ def tabucol(
     whenever none gains. That suits structured graphs, where wrong vertices lock each other in.
     """
     effort, sparse = Effort(budget, time_limit, usual_effort(graph)), graph.to_sparse()
-    start = saturation_colouring(sparse, colours)
+    start = saturation_colouring(sparse, colours, effort.deadline)
     walker = ColouringWalker(sparse, colours, start, np.random.default_rng(rng)).tabu(
         effort, guided=guided
     )
