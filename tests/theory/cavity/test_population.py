@@ -6,6 +6,7 @@ from hardphase.errors import InputError
 from hardphase.methods.factor_graphs.degrees import regular
 from hardphase.methods.factor_graphs.factor import Factor
 from hardphase.theory.cavity.estimate import Measurement
+from hardphase.theory.cavity.estimate import controlled_mean
 from hardphase.theory.cavity.population import Population
 from hardphase.theory.cavity.population_kernels import alias_table
 from hardphase.theory.cavity.transitions import kesten_stigum, transitions
@@ -24,6 +25,13 @@ def test_the_alias_table_holds_each_weight(rng):
     bars, own, other = alias_table(weights, np.arange(200)).T
     held = np.bincount(own, bars / 2**32, 200) + np.bincount(other, 1 - bars / 2**32, 200)
     assert held / 200 == pytest.approx(weights / weights.sum(), abs=1e-9)
+
+
+def test_controls_take_their_noise_out_of_a_mean(rng):
+    controls = rng.standard_normal((2, 400))
+    values = 3 + np.array([5, -2]) @ controls + 0.01 * rng.standard_normal(400)
+    assert controlled_mean(values, controls) == pytest.approx(3, abs=0.002)
+    assert controlled_mean(values, 0 * controls) == pytest.approx(values.mean())
 
 
 def test_parity_checks_have_the_erasure_fixed_point():

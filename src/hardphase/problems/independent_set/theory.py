@@ -6,7 +6,7 @@ import math
 import numpy as np
 import scipy
 
-from hardphase.theory.cavity.estimate import Measurement, mean_of
+from hardphase.theory.cavity.estimate import Measurement, controlled_mean, mean_of
 from hardphase.theory.cavity.terms import Terms
 
 entr = scipy.special.entr
@@ -51,19 +51,15 @@ def one_rsb_density(degree: float, regular: bool) -> Measurement:
     With the weight L for each member, a vertex is frozen inside with the chance
     p = L P / (1 + (L - 1) P), where P is the product of 1 - p over its other neighbours. The
     density is the least, over L, of
-    (E log(1 + (L - 1) P) - (d / 2) E log(1 - (1 - 1 / L) p p')) / log L.
+    (E log(1 + (L - 1) P) - (d / 2) E log(1 - (1 - 1 / L) p p')) / log L. That minimum is
+    flat, so the regular graph's best L also serves where the degrees vary.
     """
     if is_solved_by_leaves(degree, regular):
         w = float(scipy.special.lambertw(degree).real)
         return Measurement(1.0 if not degree else 0.5 if regular else (2 + w) * w / (2 * degree))
     bounds = 0.1, 12 + 2 * math.log(degree)
-    if regular:
-        found = scipy.optimize.minimize_scalar(_on_regular, bounds=bounds, args=(degree,))
-        return Measurement(float(found.fun))
-    found = scipy.optimize.minimize_scalar(
-        lambda y: _on_poisson(y, degree, 20).value, bounds=bounds, options={"xatol": 0.2}
-    )
-    return _on_poisson(found.x, degree, 200)
+    found = scipy.optimize.minimize_scalar(_on_regular, bounds=bounds, args=(degree,))
+    return Measurement(float(found.fun)) if regular else _on_poisson(found.x, degree, 200)
 
 
 def _frozen(log_product: np.ndarray | float, y: float) -> np.ndarray:
@@ -87,8 +83,9 @@ def _on_poisson(y: float, degree: float, steps: int, size: int = 2**13) -> Measu
         logs = np.log(np.maximum(1 - pool, 1e-12))
         sums = Terms(logs[:, None, None], np.ones((size, 1)), rng).poisson_sums(degree, size)
         sums = sums.ravel().astype(float)
-        site = np.log1p(math.expm1(y) * np.exp(sums)).mean()
-        edge = np.log1p(math.expm1(-y) * pool * rng.permutation(pool)).mean()
+        surplus, pairs = sums - degree * logs.mean(), pool * rng.permutation(pool)
+        site = controlled_mean(np.log1p(math.expm1(y) * np.exp(sums)), surplus[None])
+        edge = controlled_mean(np.log1p(math.expm1(-y) * pairs), pairs[None] - pool.mean() ** 2)
         values[step] = (site - degree / 2 * edge) / y
         renewed = rng.random(size) < 1 / parts
         pool = np.where(renewed, _frozen(rng.permutation(sums), y), pool)

@@ -52,6 +52,13 @@ def mean_of(series: np.ndarray) -> Measurement:
     )
 
 
+def controlled_mean(values: np.ndarray, controls: np.ndarray) -> float:
+    """The mean of `values`, less its regression on the rows of `controls`, whose true mean is 0."""
+    drifts = controls.mean(axis=1)
+    centred = controls - drifts[:, None]
+    return float(values.mean() - drifts @ np.linalg.lstsq(centred @ centred.T, centred @ values)[0])
+
+
 def sampled(
     step: Callable[[], Sequence[float]],
     precision: float,

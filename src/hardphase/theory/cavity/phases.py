@@ -50,7 +50,7 @@ def measured_thresholds(
         "condensation": at("condensation", condensation.scaled(scale), _MEASURED),
     }
     if surveys.applies(factor) and (
-        zero := surveys.satisfiability(factor, degrees, size, precision / 2, 2 * most)
+        zero := surveys.satisfiability(factor, degrees, size, precision / 2, most)
     ):
         found["satisfiability"] = at("satisfiability", zero.scaled(scale), _SURVEYS)
     source = _MEASURED if instability.error else "The instability of uniform messages"

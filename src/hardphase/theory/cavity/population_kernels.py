@@ -10,10 +10,13 @@ import numpy as np
 from numpy import uint64
 
 from hardphase._runtime.jit import REORDER, kernel
+from hardphase._runtime.lanes import load, store
 from hardphase.methods.ensembles.stream import next_below, next_word, to_below
 
 #: Stands for 0 where a logarithm is taken.
 TINY = 1e-13
+#: Terms are added so many numbers at a time, and so need as many spare ones at their end.
+LANES = 8
 
 
 @kernel(fastmath=REORDER)
@@ -75,24 +78,14 @@ def alias_table(weights: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return table
 
 
-@kernel
-def shifted_rows(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """An alias table of starts, and the rows each twice over, so that a shift is a stretch."""
-    size, values, layers = rows.shape
-    doubled, starts = (
-        np.empty((size, 2, values, layers), np.float32),
-        np.empty((size, values), np.int64),
-    )
-    flat = np.empty((size, values))
-    for member in range(size):
-        for a in range(values):
-            starts[member, a], flat[member, a] = (
-                (2 * values * member + a) * layers,
-                weights[member, a],
-            )
-            for layer in range(layers):
-                doubled[member, 0, a, layer] = doubled[member, 1, a, layer] = rows[member, a, layer]
-    return alias_table(flat.ravel(), starts.ravel()), doubled.ravel()
+@kernel(_nrt=False)
+def write_twice(rows: np.ndarray, out: np.ndarray) -> None:
+    """Each row twice over, so that a cyclic shift of it is a stretch of `out`."""
+    size, length = rows.shape
+    for place in range(length):
+        for member in range(size):
+            first = uint64(2 * length * member + place)
+            out[first] = out[first + uint64(length)] = rows[member, place]
 
 
 @kernel(fastmath=REORDER)
@@ -106,22 +99,31 @@ def largest_entries(rows: np.ndarray) -> np.ndarray:
     return largest
 
 
-@kernel(fastmath=REORDER)
+@kernel(_nrt=False)
 def random_sums(
-    terms: np.ndarray, table: np.ndarray, length: int, counts: np.ndarray, stream: np.ndarray
-) -> np.ndarray:
-    """For each count, add up so many stretches of `terms`, whose starts are drawn from `table`."""
-    sums = np.zeros((len(counts), length), np.float32)
-    starts = np.empty(counts.max(), np.uint32)
+    terms: np.ndarray,
+    table: np.ndarray,
+    length: int,
+    counts: np.ndarray,
+    stream: np.ndarray,
+    starts: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """For each count, add up so many stretches of `terms`, whose starts are drawn from `table`.
+
+    The `sums`, zero at first, are flat too. What one spills past its end, the next overwrites.
+    """
+    zero = load(sums, 0, LANES)
     for member in range(len(counts)):
         for draw in range(counts[member]):
             word = next_word(stream)
             row = uint64(to_below(word, len(table)))
             starts[draw] = table[row, 1 + uint64(np.uint32(word) >= table[row, 0])]
-        for draw in range(counts[member]):
-            for place in range(length):
-                sums[member, place] += terms[uint64(starts[draw]) + uint64(place)]
-    return sums
+        for place in range(0, length, LANES):
+            total = zero
+            for draw in range(counts[member]):
+                total = total + load(terms, starts[draw] + place, LANES)
+            store(sums, member * length + place, total)
 
 
 @kernel(fastmath=REORDER)

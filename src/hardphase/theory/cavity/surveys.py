@@ -14,7 +14,13 @@ from hardphase.methods.ensembles.stream import new_stream
 from hardphase.methods.factor_graphs.degrees import DegreeLaw, excess, poisson
 from hardphase.methods.factor_graphs.factor import Factor
 from hardphase.theory.cavity import population_kernels as kernels
-from hardphase.theory.cavity.estimate import MOST_STEPS, Measurement, mean_of, sampled
+from hardphase.theory.cavity.estimate import (
+    MOST_STEPS,
+    Measurement,
+    controlled_mean,
+    mean_of,
+    sampled,
+)
 from hardphase.theory.cavity.terms import Terms
 
 _STEERING, _GAIN = 80, 0.15
@@ -57,9 +63,7 @@ class _Surveys:
         factor, size, stream = self._factor, len(self._pool), new_stream(self._rng)
         count, ones = size * (factor.width - 1), np.ones(len(self._forbidden))
         warnings = kernels.factor_messages(self._pool, 0.0, self._forbidden, ones, count, stream)
-        cavities = self._pool[self._rng.integers(size, size=count), :, 0]
-        clashes = np.einsum("ij,ij->i", warnings[:, :, 0], cavities)
-        slope = mean_degree / factor.width * np.log(np.maximum(1 - clashes, kernels.TINY)).mean()
+        slope = mean_degree / factor.width * self._log_chance_of_no_clash(warnings[:, :, 0])
         logs = np.log(np.maximum(1 - warnings[:, :, 0] @ self._sets.T, kernels.TINY))
         # With signs, a shift by one value swaps the two halves of a row.
         shifts = 1 if factor.symmetric else 2
@@ -71,8 +75,20 @@ class _Surveys:
             sums, whole = terms.sums(excess(pmf), size), terms.sums(pmf, size)
         free = np.exp(sums.reshape(size, -1), dtype=float)
         self._pool = np.clip(free @ self._frozen / (free @ self._allowed)[:, None], 0, 1)[..., None]
-        site = np.log(np.exp(whole.reshape(size, -1), dtype=float) @ self._allowed).mean()
+        whole = whole.reshape(size, -1).astype(float)
+        surplus = whole.mean(axis=1) - mean_degree * logs.mean()
+        site = controlled_mean(np.log(np.exp(whole) @ self._allowed), surplus[None])
         return float(site - (factor.width - 1) * slope), float(slope)
+
+    def _log_chance_of_no_clash(self, warnings: np.ndarray) -> float:
+        """Its mean over pairs of a warning and a survey. Two moments of the clashes are exact."""
+        pool, count = self._pool[:, :, 0], len(warnings)
+        cavities = pool.take(self._rng.integers(len(pool), size=count), axis=0)
+        clashes, pairs = np.einsum("ij,ij->i", warnings, cavities), count * len(pool)
+        first = np.einsum("ij->j", warnings) @ np.einsum("ij->j", pool) / pairs
+        second = np.vdot(warnings.T @ warnings, pool.T @ pool) / pairs
+        controls = np.array([clashes - first, clashes**2 - second])
+        return controlled_mean(np.log(np.maximum(1 - clashes, kernels.TINY)), controls)
 
 
 def satisfiability(

@@ -26,10 +26,14 @@ class Terms:
 
     def sums(self, pmf: np.ndarray, size: int) -> np.ndarray:
         """`size` sums, whose numbers of terms have this pmf."""
-        table, doubled = kernels.shifted_rows(self._rows, self._weights)
-        counts, stream = stratified(pmf, size, self._rng), new_stream(self._rng)
-        sums = kernels.random_sums(doubled, table, self._rows[0].size, counts, stream)
-        return sums.reshape(size, *self._rows.shape[1:])
+        members, values, layers = self._rows.shape
+        doubled = np.zeros(2 * self._rows.size + kernels.LANES, np.float32)
+        kernels.write_twice(self._rows.reshape(members, -1), doubled)
+        places = np.arange(members * values, dtype=np.uint32)
+        starts = (places + places // values * values) * layers
+        table = kernels.alias_table(self._weights.ravel(), starts)
+        sums = self._drawn(doubled, table, stratified(pmf, size, self._rng))
+        return sums.reshape(size, values, layers)
 
     def poisson_sums(self, mean: float, size: int) -> np.ndarray:
         """The same for Poisson numbers of terms, of which the small ones cost only log(mean)."""
@@ -56,10 +60,19 @@ class Terms:
         levels = max(math.ceil(math.log(mean / _MOST_TERMS, 4)), 1)
         sums = self.sums(poisson(mean / 4**levels), size).reshape(size, -1)
         length, fours = sums.shape[1], np.full(size, 4)
-        table = kernels.alias_table(np.ones(size), np.arange(size) * length)
+        table = kernels.alias_table(np.ones(size), np.arange(size, dtype=np.uint32) * length)
         for _ in range(levels):
             centred = sums - np.ones(size, np.float32) @ sums / size
-            sums = kernels.random_sums(centred.ravel(), table, length, fours, new_stream(self._rng))
+            sums = self._drawn(
+                np.append(centred, np.zeros(kernels.LANES, np.float32)), table, fours
+            )
         totals = np.tensordot(self._weights, self._rows, (0, 0)) / self._weights.sum()
         term = sum(np.roll(total, -shift, axis=0) for shift, total in enumerate(totals))
         return sums.reshape(size, *self._rows.shape[1:]) + np.float32(mean * term)
+
+    def _drawn(self, terms: np.ndarray, table: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """A row for each count: the sum of so many of the flat `terms`."""
+        length, starts = self._rows[0].size, np.empty(counts.max(), np.uint32)
+        sums = np.zeros(len(counts) * length + kernels.LANES, np.float32)
+        kernels.random_sums(terms, table, length, counts, new_stream(self._rng), starts, sums)
+        return sums[: -kernels.LANES].reshape(-1, length)
