@@ -13,7 +13,6 @@ from hardphase.core.validation import Bounds, Natural, Positive, Rng
 from hardphase.errors import InputError
 from hardphase.problems.partition import theory
 from hardphase.problems.partition.algorithms.exact import exact
-from hardphase.problems.partition.meeting import signed_sums
 from hardphase.problems.partition.model import NumberPartitioning
 from hardphase.problems.partition.search import MACHINE_BITS
 from hardphase.problems.partition.weights import as_weights, magnitudes
@@ -30,8 +29,8 @@ def splits_within(numbers: list[int], radius: int) -> tuple[np.ndarray, np.ndarr
     Returns the differences, and masks whose bit i says that number i is subtracted.
     """
     middle = len(numbers) // 2
-    left = signed_sums(numbers[:middle])
-    right = -(signed_sums(numbers[middle:-1]) + numbers[-1])
+    left = _signed_sums(numbers[:middle])
+    right = -(_signed_sums(numbers[middle:-1]) + numbers[-1])
     left_order, right_order = left.argsort(), right.argsort()
     left, right = left[left_order], right[right_order]
     begins = left.searchsorted(right - radius)
@@ -84,7 +83,7 @@ def log_weights_by_distance(signed: list[int], beta: float) -> np.ndarray:
     """
     n, groups = len(signed), []
     for half in (signed[: n // 2], [-number for number in signed[n // 2 :]]):
-        sums = signed_sums(half)
+        sums = _signed_sums(half)
         flips = np.bitwise_count(np.arange(len(sums)))
         groups.append([np.sort(sums[flips == count]) for count in range(len(half) + 1)])
     logs = np.full(n + 1, -np.inf)
@@ -171,3 +170,11 @@ def _charts(n: int, epsilon: float, rho: float, pairs: np.ndarray, logs: np.ndar
             log_y=True,
         ),
     ]
+
+
+def _signed_sums(numbers: list[int]) -> np.ndarray:
+    """All 2^n signed sums. Number i is subtracted in those whose index has bit i set."""
+    sums = np.array([sum(numbers)], np.int64)
+    for number in numbers:
+        sums = np.concatenate([sums, sums - 2 * number])
+    return sums

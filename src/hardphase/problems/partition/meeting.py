@@ -29,12 +29,14 @@ class _TooManyTies(Exception):
     pass
 
 
-def signed_sums(numbers: list[int], dtype: type = np.int64) -> np.ndarray:
-    """All 2^n signed sums. Number i is subtracted in those whose index has bit i set."""
-    sums: np.ndarray = np.array([sum(numbers)], dtype)
-    for number in numbers:
-        sums = np.concatenate([sums, sums - 2 * number])
-    return sums
+def _distinct_sums(numbers: list[int], dtype: type) -> tuple[np.ndarray, np.ndarray]:
+    """The signed sums in rising order, and for each a mask of the numbers that are subtracted."""
+    sums, masks = np.array([sum(numbers)], dtype), np.zeros(1, np.int64)
+    for bit, number in enumerate(numbers):
+        # Both halves are sorted, so the sort only merges them.
+        sums, kept = np.unique(np.concatenate([sums, sums - 2 * number]), return_index=True)
+        masks = np.concatenate([masks, masks | 1 << bit])[kept]
+    return sums, masks
 
 
 @kernel
@@ -106,8 +108,8 @@ class _Half:
     def of(cls, numbers: list[int], shift: int, dtype: type) -> "_Half":
         quarters = numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]
         wide = sum(numbers).bit_length() > MACHINE_BITS + 1
-        sums = (signed_sums(quarter, object if wide else np.int64) for quarter in quarters)
-        exact, indices = zip(*(np.unique(each, return_index=True) for each in sums), strict=True)
+        sums = (_distinct_sums(quarter, object if wide else np.int64) for quarter in quarters)
+        exact, indices = zip(*sums, strict=True)
         outer, inner = ((each.astype(object) >> shift if shift else each) for each in exact)
         sizes = [len(quarter) for quarter in quarters]
         return cls(sizes, [*exact], [*indices], outer.astype(dtype), inner.astype(dtype))

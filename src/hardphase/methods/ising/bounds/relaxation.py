@@ -17,6 +17,7 @@ from hardphase.methods.ising.bounds.cholesky import Unproved, require_time
 from hardphase.methods.ising.bounds.mixing import WIDTH, mixer
 from hardphase.methods.ising.couplings import Couplings
 from hardphase.methods.linalg.lanczos import lanczos
+from hardphase.methods.linalg.precise import bands
 
 Tolerance = Annotated[float, Bounds(at_least=1e-9, below=1)]
 
@@ -144,7 +145,8 @@ def lagrange_multipliers(
     """The multipliers y, and the slack (J - Diag(y)) V."""
     slack = couplings.fields(vectors)
     multipliers = np.einsum("ij,ij->i", slack, vectors)
-    slack -= multipliers[:, None] * vectors
+    for band in bands(slack):
+        slack[band] -= multipliers[band, None] * vectors[band]
     return multipliers, slack
 
 

@@ -47,7 +47,8 @@ def _round_by_hyperplanes(
     """The best of `count` roundings sign(V g), for Gaussian g."""
     best, record, single = np.ones(couplings.n, np.int8), -math.inf, vectors.astype(np.float32)
     for done in range(0, count, 32):
-        normals = rng.standard_normal((vectors.shape[1], min(32, count - done)), np.float32)
+        batch = 1 if deadline.passed else min(32, count - done)
+        normals = rng.standard_normal((vectors.shape[1], batch), np.float32)
         population = signs_of(single @ normals).T
         values = couplings.values(population)
         if values.max() > record:

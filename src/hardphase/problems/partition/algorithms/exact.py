@@ -23,8 +23,7 @@ def exact(numbers: Weights, *, time_limit: NonNegative | None = None) -> Result:
     """Find the optimum by meeting in the middle, for up to 72 numbers or a small sum.
 
     It takes about 2^(n/2) steps (@horowitz1974) in 2^(n/4) memory (@schroeppel1981).
-    Lists of small integers go through dynamic programming over their sums. A time limit cannot
-    interrupt the sorting of the quarters' sums, which takes up to a second.
+    Lists of small integers go through dynamic programming over their sums.
     """
     small = fits_table(numbers)
     if not small and count_nonzero(numbers) > MEETING_LIMIT:
