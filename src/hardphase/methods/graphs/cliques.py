@@ -20,7 +20,8 @@ def pieces(graph: Graph) -> list[np.ndarray]:
     edges, claimed = sparse.edges(), np.zeros(len(sparse.indices), bool)
     seeds = edges[degrees[edges].prod(axis=1) * (degrees @ degrees) < degrees.sum() ** 2]
     rows = np.full((len(edges) // 3, max(int(math.log2(max(graph.n, 1))), 2)), -1, np.int32)
-    rows = rows[: _pack(sparse.indptr, sparse.indices, seeds, claimed, rows)]
+    scratch = np.empty(rows.shape[1], np.int32), np.full(graph.n, -1, np.int32)
+    rows = rows[: _pack(sparse.indptr, sparse.indices, seeds, claimed, rows, *scratch)]
     sizes = np.count_nonzero(rows >= 0, axis=1)
     plain = edges[~claimed[np.repeat(np.arange(graph.n), graph.degrees) < sparse.indices]]
     return [plain, *(rows[sizes == size, :size] for size in np.unique(sizes))]
@@ -34,17 +35,26 @@ def scattered(graph: Graph, rng: np.random.Generator) -> SparseGraph:
     return union_of_cliques(graph.n, shuffled_cliques(graph.n, parts, rng))
 
 
-@kernel
+@kernel(_nrt=False)
 def _pack(
-    indptr: np.ndarray, indices: np.ndarray, seeds: np.ndarray, claimed: np.ndarray, out: np.ndarray
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    seeds: np.ndarray,
+    claimed: np.ndarray,
+    out: np.ndarray,
+    clique: np.ndarray,
+    friend_of: np.ndarray,
 ) -> int:
-    count, clique = 0, np.empty(out.shape[1], np.int32)
-    for u, v in seeds:
-        if claimed[place_of(indptr, indices, u, v)]:
-            continue
-        clique[0], clique[1], size = u, v, 2
-        quieter = u if indptr[u + 1] - indptr[u] < indptr[v + 1] - indptr[v] else v
-        for w in indices[indptr[quieter] : indptr[quieter + 1]]:
+    """Grow a clique from each of the `seeds`, which are sorted; returns the rows that it filled."""
+    count = 0
+    for seed in range(len(seeds)):
+        u, v, size = seeds[seed, 0], seeds[seed, 1], 2
+        for place in range(indptr[u], indptr[u + 1] if friend_of[v] != u else 0):
+            friend_of[indices[place]] = u
+        clique[0], clique[1] = u, v
+        for w in indices[indptr[v] : indptr[v + 1]]:
+            if friend_of[w] != u or claimed[place_of(indptr, indices, u, v)]:
+                continue
             for member in clique[:size]:
                 place = place_of(indptr, indices, member, w)
                 if place < 0 or claimed[place] or size == len(clique):
@@ -53,10 +63,10 @@ def _pack(
                 clique[size] = w
                 size += 1
         if size > 2:
-            for first in clique[:size]:
-                for second in clique[:size]:
-                    if first != second:
-                        claimed[place_of(indptr, indices, first, second)] = True
-            out[count, :size] = clique[:size]
+            for i in range(size):
+                out[count, i] = clique[i]
+                for j in range(size):
+                    if i != j:
+                        claimed[place_of(indptr, indices, clique[i], clique[j])] = True
             count += 1
     return count
