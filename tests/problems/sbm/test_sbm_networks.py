@@ -15,7 +15,8 @@ from hardphase.methods.graphs.louvain import louvain
 from hardphase.problems.sbm.networks import code_kernels, gibbs
 from hardphase.problems.sbm.networks.code import Code, label_length
 from hardphase.problems.sbm.networks.layers import Layers
-from hardphase.problems.sbm.networks.ties import Ties
+from hardphase.problems.sbm.networks.ties import Ties, as_ties
+from hardphase.problems.sbm.reporting import describe
 from hardphase.problems.sbm.planting import plant_groups
 
 N = 160
@@ -250,3 +251,12 @@ def test_louvain_reaches_the_karate_clubs_best_modularity():
     runs = (hp.Result(louvain(lists, 1.0 * graph.degrees, 1 / 156, rng)) for _ in range(10))
     best = max(networkx.community.modularity(club, hp.sbm.to_networkx(r), None) for r in runs)
     assert best == pytest.approx(0.4198, abs=1e-4)
+
+
+def test_a_report_shows_groups_that_lie_in_the_weights_alone():
+    graph = networkx.complete_graph(6)
+    for u, v in graph.edges:
+        graph[u][v]["weight"] = 6.0 if u // 3 == v // 3 else 1.0
+    table = describe(as_ties(graph), hp.Result(np.arange(6) // 3)).listings[0]
+    row = dict(zip(table.header, table.rows[0], strict=True))
+    assert (row["ties inside"], row["weight inside"]) == ("40%", "80%")

@@ -53,8 +53,12 @@ def describe(
     degrees, sizes = np.diff(ties.indptr), np.bincount(labels)
     signed, modes = bool((ties.data < 0).any()), getattr(graph, "sides", None)
     kinds = {"positive ties inside": ties > 0, "negative ties inside": ties < 0}
+    kinds = kinds if signed else {"ties inside": ties != 0}
+    if weighted := bool(ties.nnz and np.ptp(abs(ties.data))):
+        positive = ties.maximum(0)
+        kinds["positive " * signed + "weight inside"] = positive / (positive.max() or 1)
     inside = {}
-    for title, kind in (kinds if signed else {"ties inside": ties != 0}).items():
+    for title, kind in kinds.items():
         counts = networks.between_groups(kind, labels)
         pairs = zip(counts.diagonal(), counts.sum(axis=1), strict=True)
         inside[title] = [percent(own / every) if every else "has none" for own, every in pairs]
@@ -72,6 +76,7 @@ def describe(
     text = (
         '"Ties inside" is the share of a group\'s ties that stay within it. '
         "With no structure it would be near the group's share of the network."
+        + " Groups may show in the share of their weight alone." * weighted
         + " In brackets are the vertices of each side." * (modes is not None)
         + cut_short(int(np.count_nonzero(sizes)), "groups, the largest")
     )
