@@ -6,13 +6,16 @@ import numpy as np
 import pytest
 
 import hardphase as hp
+from hardphase._runtime.bit_sets import empty_sets, load, store
+from hardphase._runtime.jit import kernel
 from hardphase._runtime.limits import Deadline
 from hardphase.data.graphs.bitgraph import BitGraph
 from hardphase.data.graphs.graph import SparseGraph
 from hardphase.methods.ensembles.dense_graphs import random_bit_graph
 from hardphase.methods.ensembles.sparse_graphs import block_graph
 from hardphase.problems.clique.search.branch_and_bound import BranchAndBound
-from hardphase.problems.clique.search.maxsat_bound import new_scratch, select_branches
+from hardphase.problems.clique.search.colouring_bound import take_class
+from hardphase.problems.clique.search.maxsat_bound import CLASS, prune_branches
 from hardphase.problems.clique.search.ordering import Ordering
 from hardphase.problems.clique.search.partition import independent_sets
 from hardphase.problems.clique.search.weighted_walk import WeightedWalk
@@ -50,11 +53,12 @@ def joined_cycles(lengths):
 
 def assert_exact(ordering, graph, largest):
     """With the bar just below the clique number, any unsound bound loses the clique."""
-    brancher = BranchAndBound(ordering, np.arange(graph.n))
-    brancher.advance(largest - 1, 10**10)
-    assert brancher.finished
-    assert len(brancher.best) == largest
-    assert graph.subgraph(brancher.best).edge_count == math.comb(largest, 2)
+    for strong in False, True:
+        brancher = BranchAndBound(ordering, np.arange(graph.n), strong=strong)
+        brancher.advance(largest - 1, 10**10)
+        assert brancher.finished
+        assert len(brancher.best) == largest
+        assert graph.subgraph(brancher.best).edge_count == math.comb(largest, 2)
 
 
 @pytest.mark.parametrize(("n", "p"), [(8, 0.5), (30, 0.85), (70, 0.6), (150, 0.45), (450, 0.2)])
@@ -100,14 +104,17 @@ def test_the_ordering_always_peels_a_least_degree(slice_, rng, monkeypatch):
         assert len(earlier) == matrix[: last + 1, : last + 1].sum(axis=0).min()
 
 
+@pytest.mark.parametrize("easy", [1, 300, 10**9])
 @pytest.mark.parametrize("work", [1, 1000])
-def test_branching_survives_pauses(work, rng):
+def test_branching_survives_pauses_and_the_change_of_bounds(work, easy, rng, monkeypatch):
+    monkeypatch.setattr("hardphase.problems.clique.search.branch_and_bound._EASY_ROOT", easy)
     graph = random_bit_graph(260, 0.35, rng, blocks=[(np.arange(0, 260, 26), 1.0)])
     brancher = BranchAndBound(ordered(graph), np.arange(260))
     while not brancher.finished:
         brancher.advance(len(brancher.best), work)
     assert len(brancher.best) == peer(graph).clique_number()
     assert graph.subgraph(brancher.best).density == 1
+    assert brancher.strong == (easy < 10**9)
 
 
 @pytest.mark.parametrize(("n", "p"), [(25, 0.9), (40, 0.75), (130, 0.6)])
@@ -136,19 +143,28 @@ def test_conflicts_among_many_classes_are_counted_once(cycles, rng):
     assert_exact(ordered(graph), graph, (lengths // 2).sum())
 
 
+@kernel
+def select_branches(rows, colours, class_of, classes):
+    """Replace the candidates, in the last row, by the branches."""
+    candidates = rest = load(rows, len(rows) - 1)
+    for colour in range(np.uint64(colours)):
+        rest, classes[colour].tally = take_class(rows, rest, colour, class_of)
+    branches, _ = prune_branches(rows, candidates, rest, np.uint64(colours), class_of, classes)
+    store(rows, len(rows) - 1, branches)
+
+
 @pytest.mark.parametrize("cycles", [10, 100])
 def test_no_large_clique_avoids_the_branches(cycles):
     """A hundred pentagons give more conflicts than a word has tokens."""
     fifths_last = np.argsort(np.arange(5 * cycles) % 5 == 4, kind="stable")
     graph, counts = joined_cycles([5] * cycles).subgraph(fifths_last), []
-    rows = graph.words()
-    width, missing = np.uint64(rows.shape[1]), peer(graph).complementer(loops=False)
-    levels = np.zeros(2 * width, np.uint64)
-    levels[:width] = np.bitwise_or.reduce(rows)
+    rows, missing = empty_sets(graph.n + 1, graph.n), peer(graph).complementer(loops=False)
+    words = graph.words()
+    rows["words"][:-1, : words.shape[1]] = ~words
     for colours in range(2 * cycles - 3, 2 * cycles + 1):
-        classes, scratch = np.empty(rows.size, np.uint64), new_scratch(graph.n)
-        select_branches(rows.ravel(), width, levels, np.uint64(0), colours, classes, scratch)
-        branches = np.unpackbits(levels[width:].view(np.uint8), bitorder="little")[: graph.n]
+        rows["words"][-1, : words.shape[1]] = np.bitwise_or.reduce(words)
+        select_branches(rows, colours, np.zeros(graph.n, np.uint64), np.zeros(graph.n, CLASS))
+        branches = np.unpackbits(rows[-1:].view(np.uint8), bitorder="little")[: graph.n]
         rest = missing.subgraph(np.flatnonzero(branches == 0).tolist())
         assert sum(part.independence_number() for part in rest.decompose()) <= colours
         counts.append(branches.sum())
@@ -192,9 +208,9 @@ def test_the_weighted_walk_keeps_its_costs_true_when_weights_shrink(rng):
     walk = WeightedWalk(graph, 10, rng)
     walk.advance(0, 10**6)
     assert graph.subgraph(walk.best).edge_count == math.comb(9, 2) == math.comb(len(walk.best), 2)
-    assert walk._weights.sum() / 2 < 21 * 21
+    assert walk._weights.sum() / 2 < 22 * 13
     members = walk._members[:10]
-    assert np.array_equal(walk._vertices[0] % 2**30, walk._weights[members].sum(axis=0))
+    assert np.array_equal(walk._cost % 2**29, walk._weights[members].sum(axis=0))
 
 
 def test_branching_alone_finds_a_clique_that_spans_many_words(rng):

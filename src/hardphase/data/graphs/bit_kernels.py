@@ -15,32 +15,26 @@ _STRIPES_PER_BYTE = 28
 
 
 @kernel
-def count_into(stripes: np.ndarray, vertices: np.ndarray, counts: np.ndarray) -> None:
-    """Add to `counts` each vertex's neighbours among `vertices`.
+def count_into(
+    stripes: np.ndarray,
+    used: np.ndarray,
+    members: np.ndarray,
+    partial: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """Add to `counts` each vertex's neighbours among the `members` of the stripes that are `used`.
 
-    Only their stripes are read, four at once, so that the waits overlap.
+    Those come in fours, so that the waits for memory overlap. `partial` is a row of zero bytes.
     """
-    members, used = np.zeros(len(stripes), np.uint8), np.empty(len(stripes), np.int64)
-    for vertex in vertices:
-        members[vertex >> 3] |= 1 << (vertex & 7)
-    last = -1
-    for stripe in range(len(stripes)):
-        used[last + 1] = stripe
-        last += members[stripe] != 0
-    partial = np.zeros(len(counts), np.uint8)
-    for at in range(0, last + 1, 4):
-        a, b = stripes[used[at]], stripes[used[min(at + 1, last)]]
-        c, d = stripes[used[min(at + 2, last)]], stripes[used[min(at + 3, last)]]
-        in_a = members[used[at]]
-        in_b = members[used[at + 1]] if at + 1 <= last else np.uint8(0)
-        in_c = members[used[at + 2]] if at + 2 <= last else np.uint8(0)
-        in_d = members[used[at + 3]] if at + 3 <= last else np.uint8(0)
+    for at in range(0, len(used), 4):
+        a, b, c, d = used[at], used[at + 1], used[at + 2], used[at + 3]
+        in_a, in_b, in_c, in_d = members[at], members[at + 1], members[at + 2], members[at + 3]
         for i in range(len(counts)):
             partial[i] += (
-                byte_popcount(a[i] & in_a) + byte_popcount(b[i] & in_b)
-                + byte_popcount(c[i] & in_c) + byte_popcount(d[i] & in_d)
+                byte_popcount(stripes[a, i] & in_a) + byte_popcount(stripes[b, i] & in_b)
+                + byte_popcount(stripes[c, i] & in_c) + byte_popcount(stripes[d, i] & in_d)
             )  # fmt: skip
-        if (at + 4) % _STRIPES_PER_BYTE == 0 or at + 4 > last:
+        if (at + 4) % _STRIPES_PER_BYTE == 0 or at + 4 == len(used):
             for i in range(len(counts)):
                 counts[i] += partial[i]
                 partial[i] = 0

@@ -107,8 +107,13 @@ class BitGraph(Graph):
 
     def counts_into(self, vertices: ArrayLike) -> np.ndarray:
         """For every vertex, how many of `vertices` it is adjacent to."""
-        counts = np.zeros(self.n, np.int64)
-        bit_kernels.count_into(self.stripes, checked_vertices(vertices, self.n), counts)
+        chosen = np.zeros(self.stripes.shape[1], bool)
+        chosen[checked_vertices(vertices, self.n)] = True
+        members = np.packbits(chosen, bitorder="little")
+        # Empty stripes, which sort last, fill up the last four.
+        used = np.argsort(members == 0, kind="stable")[: -(-np.count_nonzero(members) // 4) * 4]
+        partial, counts = np.zeros(self.n, np.uint8), np.zeros(self.n, np.int64)
+        bit_kernels.count_into(self.stripes, used, members[used], partial, counts)
         return counts
 
     def subgraph(self, vertices: ArrayLike) -> "BitGraph":

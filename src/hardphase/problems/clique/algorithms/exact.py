@@ -37,6 +37,6 @@ def exact(
     search = Portfolio(graph, k, budget, time_limit, usual=5 * 10**9)
     search.run_greedy()
     search.add_proof(share=4.0)
-    search.add_walks(0.2, rng=0)
+    search.add_walks(0.1, rng=0)
     search.run()
     return search.result(must_prove=True)

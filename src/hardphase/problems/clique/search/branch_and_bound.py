@@ -5,42 +5,61 @@ earlier neighbours are packed into a small bit matrix, so a sparse graph stays s
 """
 
 import numpy as np
-from numpy import uint32, uint64
+from numpy import int64, uint64
 
-from hardphase._runtime.bit_intrinsics import highest_bit
+from hardphase._runtime.bit_sets import BitSet, empty_sets, last, load, store, toggled
 from hardphase._runtime.jit import kernel
-from hardphase.problems.clique.search.arc_consistency import select_class
-from hardphase.problems.clique.search.maxsat_bound import new_scratch, select_branches
+from hardphase.problems.clique.search.arc_consistency import VARIABLE, select_class
+from hardphase.problems.clique.search.colouring_bound import MEMBER, take_class, vertex_work
+from hardphase.problems.clique.search.maxsat_bound import CLASS, prune_branches
+from hardphase.problems.clique.search.neighbourhoods import Neighbourhoods
 from hardphase.problems.clique.search.ordering import Ordering
 
-_ONE = uint64(1)
+_NODE_WORK = 24
+#: A root that takes more work than this is deep enough for the strong bounds to pay.
+_EASY_ROOT = 2**17
+#: The root in hand, its first row, the depth in it and the work on it; and the depth below which
+#: the search keeps one colouring, with its number of classes, or 0 if it keeps none.
+_ROOT, _OFFSET, _DEPTH, _ON_ROOT, _KEPT_DEPTH, _KEPT = range(6)
+
+#: The working memory of the strong bounds: `CLASS` and `VARIABLE` records, and each class's set.
+_Strong = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class BranchAndBound:
     """The search of some roots, for cliques of more than `floor` vertices.
 
     `best` is the last clique that it found itself. It uses only the positions that are `allowed`.
+    Unless it starts `strong`, it bounds by colouring alone until it meets a hard root, so an easy
+    graph never waits for the other bounds to compile.
     """
 
-    def __init__(self, ordering: Ordering, roots: np.ndarray, floor: int = 0) -> None:
-        self.ordering, self.roots, self.floor = ordering, roots, floor
-        width = ordering.width
-        words = width // 64 + 1
+    def __init__(
+        self, ordering: Ordering, roots: np.ndarray, floor: int = 0, *, strong: bool = False
+    ) -> None:
+        self.ordering, self.floor, self.strong = ordering, floor, strong
+        self.assign(roots)
         self.best = np.arange(0)
         self.work = 0
-        self._depth, self._root = -1, 0
-        self._rows = np.empty(64 * words * words, np.uint64)
-        self._levels = np.empty((width + 2) * 2 * words, np.uint64)
-        self._path, self._found = np.empty((2, width + 2), np.int32)
-        self._scratch = new_scratch(width)
         self.allowed = np.ones(len(ordering.vertices), bool)
-        self._classes = np.empty((width + 1) * words, np.uint64)
-        self._tight = np.zeros(2, np.int64)
-        self._bit_of = np.zeros(len(ordering.vertices), np.uint64)
+        width, room = ordering.width, ordering.width + 2
+        self._neighbourhoods = Neighbourhoods(ordering)
+        self._levels = empty_sets(2 * room, width)
+        self._path, self._found, self._class_of = np.empty((3, room), np.uint64)
+        self._memory = np.zeros(room, CLASS), np.zeros(room, VARIABLE), empty_sets(room, width)
+        self._state = np.array([0, 0, -1, 0, 0, 0])
 
     @property
     def finished(self) -> bool:
-        return self._depth < 0 and not len(self.roots)
+        return not self._in_root and not len(self.roots)
+
+    @property
+    def _in_root(self) -> bool:
+        return bool(self._state[_DEPTH] >= 0)
+
+    def assign(self, roots: np.ndarray) -> None:
+        """Replace the roots that it has yet to begin."""
+        self.roots, self._offsets = np.ascontiguousarray(roots), np.arange(0)
 
     def advance(
         self, size: int, work: int, work_per_root: int = 2**62, enough: int = 2**62
@@ -49,183 +68,146 @@ class BranchAndBound:
 
         It leaves a root after `work_per_root`, and takes no new one once it has `enough` vertices.
         """
-        ordering, size = self.ordering, max(size, self.floor)
-        taken, self._root, self._depth, reached, spent = _advance(
-            ordering.starts, ordering.earlier, ordering.bounds, self.roots, self.allowed,
-            self._bit_of, self._rows, self._levels, self._path, self._found,
-            self._classes, self._scratch, self._tight,
-            self._root, self._depth, size, enough, work, work_per_root,
-        )  # fmt: skip
-        self.roots = self.roots[taken:]
-        self.work += spent
-        if reached > size:
-            self.best = ordering.vertices[self._found[:reached]].astype(np.int64)
+        ordering, state = self.ordering, self._state
+        size, stop = max(size, self.floor), self.work + work
+        while self.work < stop and (self._in_root or (len(self.roots) and size < enough)):
+            if not self._in_root and not len(self._offsets):
+                self._offsets, spent = self._neighbourhoods.pack(self.roots, self.allowed, size)
+                self.work += spent
+            ration = max(stop - self.work, 1) if self.strong else min(work, _EASY_ROOT)
+            taken, reached, spent = _search(
+                ordering.starts, ordering.earlier, ordering.bounds, self.allowed, self.roots,
+                self._offsets, self._neighbourhoods.rows, self._levels, self._path, self._found,
+                self._class_of, self._memory if self.strong else None, state,
+                size, enough, ration, work_per_root,
+            )  # fmt: skip
+            self.roots, self._offsets = self.roots[taken:], self._offsets[taken:]
+            self.work += spent
+            if reached > size:
+                self.best, size = ordering.vertices[self._found[:reached]].astype(np.int64), reached
+            if not self.strong and self._in_root and state[_ON_ROOT] > _EASY_ROOT:
+                self.strong, state[_DEPTH] = True, -1
+                self.assign(np.insert(self.roots, 0, state[_ROOT]))
 
 
 @kernel(_nrt=False)
-def _advance(
+def _search(
     starts: np.ndarray,
     earlier: np.ndarray,
     bounds: np.ndarray,
-    roots: np.ndarray,
     allowed: np.ndarray,
-    bit_of: np.ndarray,
-    rows: np.ndarray,
+    roots: np.ndarray,
+    offsets: np.ndarray,
+    batch: np.ndarray,
     levels: np.ndarray,
     path: np.ndarray,
     found: np.ndarray,
-    classes: np.ndarray,
-    scratch: np.ndarray,
-    tight: np.ndarray,
-    root: int,
-    depth: int,
+    class_of: np.ndarray,
+    strong: _Strong | None,
+    state: np.ndarray,
     size: int,
     enough: int,
     work: int,
     work_per_root: int,
-) -> tuple[int, int, int, int, int]:
-    taken = spent = 0
-    while spent < work and (depth >= 0 or (taken < len(roots) and size < enough)):
-        fresh = depth < 0
-        if fresh:
-            root = roots[taken]
+) -> tuple[int, int, int]:
+    """Search on. Returns the number of roots begun, the size reached, and the work.
+
+    At each depth the clique is the root and `path[:depth]`. A level holds two sets: its candidates,
+    and those of them on which it has yet to branch.
+    """
+    depth, taken, spent = state[_DEPTH], 0, 0
+    rows = batch[state[_OFFSET] :]
+    while spent < work:
+        if depth >= 0:
+            branches = load(levels, 2 * depth + 1)
+            if not branches or state[_ON_ROOT] >= work_per_root:
+                depth -= 1
+                continue
+            path[depth] = vertex = last(branches)
+            candidates = toggled(load(levels, 2 * depth), vertex)
+            store(levels, 2 * depth, candidates)
+            store(levels, 2 * depth + 1, toggled(branches, vertex))
+            candidates &= ~load(rows, vertex)
+        elif taken < len(offsets) and size < enough:
+            root, offset = roots[taken], offsets[taken]
             taken += 1
-            spent += 2
             if bounds[root] <= size or not allowed[root]:
                 continue
-        members = earlier[starts[root] : starts[root + 1]]
-        words = len(members) // 64 + 1
-        if fresh:
-            spent += _pack(starts, earlier, members, allowed, bit_of, rows, levels, scratch[0])
-            depth = 0
-        ration = min(work - spent, work_per_root)
-        depth, reached, used = _descend(
-            rows, words, levels, path, found, classes, scratch, tight, depth, fresh, size, ration
-        )
-        spent += used
-        if reached > size:
-            size = reached
-            for i in range(size - 1):
-                found[i] = members[found[i]]
-            found[size - 1] = root
-        if used >= work_per_root:
-            depth = -1
-    return taken, root, depth, size, spent
-
-
-@kernel(_nrt=False)
-def _pack(
-    starts: np.ndarray,
-    earlier: np.ndarray,
-    members: np.ndarray,
-    allowed: np.ndarray,
-    bit_of: np.ndarray,
-    rows: np.ndarray,
-    levels: np.ndarray,
-    tile: np.ndarray,
-) -> int:
-    """Write the graph on `members` to `rows`, make all of them candidates, and return the work."""
-    words = len(members) // 64 + 1
-    work = 64 * words * words
-    for i in range(work):
-        rows[i] = 0
-    for word in range(words):
-        levels[word] = 0
-    for i in range(len(members)):
-        bit_of[members[i]] = _ONE << uint64(i & 63)
-        levels[i >> 6] |= uint64(allowed[members[i]]) << uint64(i & 63)
-    for i in range(len(members)):
-        edge, stop = starts[members[i]], starts[members[i] + 1]
-        work += stop - edge
-        # Both lists are sorted, so the neighbours that fall in one word come together.
-        for word in range(i // 64 + 1):
-            last, bits = members[min(64 * word + 63, i)], uint64(0)
-            while edge < stop and earlier[uint64(edge)] <= last:
-                bits |= bit_of[uint32(earlier[uint64(edge)])]
-                edge += 1
-            rows[i * words + word] = bits
-    for member in members:
-        bit_of[member] = 0
-    for band in range(words):
-        for word in range(band + 1):
-            for i in range(64):
-                tile[i] = rows[(64 * band + i) * words + word]
-            _transpose(tile)
-            for i in range(64):
-                rows[(64 * word + i) * words + band] |= tile[i]
-    return work
-
-
-@kernel(_nrt=False)
-def _transpose(tile: np.ndarray) -> None:
-    """Transpose 64 x 64 bits, by swapping ever smaller blocks across the diagonal."""
-    half, mask = uint64(32), uint64(2**32 - 1)
-    while half:
-        for pair in range(uint64(32)):
-            upper = pair + (pair & ~(half - _ONE))
-            swap = (tile[upper] >> half ^ tile[upper + half]) & mask
-            tile[upper] ^= swap << half
-            tile[upper + half] ^= swap
-        half >>= _ONE
-        mask ^= mask << half
-
-
-@kernel(_nrt=False)
-def _descend(
-    rows: np.ndarray,
-    words: int,
-    levels: np.ndarray,
-    path: np.ndarray,
-    found: np.ndarray,
-    classes: np.ndarray,
-    scratch: np.ndarray,
-    tight: np.ndarray,
-    depth: int,
-    fresh: bool,
-    size: int,
-    work: int,
-) -> tuple[int, int, int]:
-    """Search on from `depth`, where the clique is the root and `path[:depth]`.
-
-    Each level holds its candidates, and then those of them on which it has yet to branch. A
-    `fresh` level has only the first. Below the depth `tight[0]`, the search keeps the `tight[1]`
-    classes that it found there, if that is not 0.
-    """
-    spent = 0
-    width = uint64(words)
-    while depth >= 0 and (fresh or spent < work):
-        candidates = uint64(2 * depth) * width
-        branches = candidates + width
-        if fresh:
-            if depth >= size:
-                size = depth + 1
-                for i in range(depth):
-                    found[i] = path[i]
-            colours = size - depth - 1
-            recolour = not tight[1] or depth <= tight[0]
-            if recolour:
-                used, tight[1] = select_branches(
-                    rows, width, levels, candidates, colours, classes, scratch
-                )
-                spent, tight[0] = spent + used, depth
-            if tight[1]:
-                spent += select_class(
-                    rows, width, levels, candidates, colours, classes, tight[1], recolour, scratch
-                )
-        word = width
-        while word and not levels[branches + word - _ONE]:
-            word -= _ONE
-        fresh = bool(word)
-        if not fresh:
-            depth -= 1
-            continue
-        word -= _ONE
-        bit = highest_bit(levels[branches + word])
-        levels[branches + word] ^= _ONE << bit
-        levels[candidates + word] ^= _ONE << bit
-        vertex = word << uint64(6) | bit
-        for i in range(width):
-            levels[branches + width + i] = levels[candidates + i] & rows[vertex * width + i]
-        path[depth] = vertex
+            state[_ROOT], state[_OFFSET], state[_ON_ROOT] = root, offset, 0
+            rows, candidates = batch[offset:], load(levels, 0) ^ load(levels, 0)
+            for i in range(starts[root + 1] - starts[root]):
+                if allowed[earlier[starts[root] + i]]:
+                    candidates = toggled(candidates, i)
+        else:
+            break
         depth += 1
-    return depth, size, spent
+        if depth >= size:
+            size = depth + 1
+            for i in range(depth):
+                found[i] = earlier[starts[state[_ROOT]] + int64(path[i])]
+            found[depth] = state[_ROOT]
+        if strong is None:
+            branches, used = _colour(rows, candidates, size - depth - 1, class_of, None)
+        else:
+            candidates, branches, used = _narrow(
+                rows, candidates, size, depth, class_of, strong, state
+            )
+        store(levels, 2 * depth, candidates)
+        store(levels, 2 * depth + 1, branches)
+        spent += used
+        state[_ON_ROOT] += used
+    state[_DEPTH] = depth
+    return taken, size, spent
+
+
+@kernel(_nrt=False, forceinline=True)
+def _colour(
+    rows: np.ndarray, uncoloured: BitSet, count: int, class_of: np.ndarray, strong: _Strong | None
+) -> tuple[BitSet, int]:
+    """The vertices that `count` colours leave, which any larger clique must meet, and the work."""
+    work = _NODE_WORK
+    for colour in range(uint64(count)):
+        if not uncoloured:
+            break
+        rest, tally = take_class(rows, uncoloured, colour, class_of)
+        if strong is not None:
+            classes, _, members = strong
+            classes[colour].tally, classes[colour].tokens = tally, 0
+            store(members, colour, uncoloured ^ rest)
+        uncoloured = rest
+        work += vertex_work(rows) * int64(tally // MEMBER)
+    return uncoloured, work
+
+
+@kernel(_nrt=False, forceinline=True)
+def _narrow(
+    rows: np.ndarray,
+    candidates: BitSet,
+    size: int,
+    depth: int,
+    class_of: np.ndarray,
+    strong: _Strong,
+    state: np.ndarray,
+) -> tuple[BitSet, BitSet, int]:
+    """The candidates and the branches of a node under the strong bounds, and the work."""
+    classes, variables, members = strong
+    count, work = size - depth - 1, 0
+    if depth <= state[_KEPT_DEPTH] or not state[_KEPT]:
+        state[_KEPT_DEPTH], state[_KEPT] = depth, 0
+        rest, work = _colour(rows, candidates, count, class_of, strong)
+        if not rest:
+            return candidates, rest, work
+        if take_class(rows, rest, uint64(count), class_of)[0]:
+            branches, more = prune_branches(
+                rows, candidates, rest, uint64(count), class_of, classes
+            )
+            return candidates, branches, work + more
+        # With just one class too many, a larger clique has to meet them all.
+        store(members, count, rest)
+        state[_KEPT] = count + 1
+        for colour in range(count + 1):
+            variables[colour].failures = 1
+    candidates, branches, more = select_class(
+        rows, candidates, count + 1, members, variables, uint64(state[_KEPT])
+    )
+    return candidates, branches, work + more

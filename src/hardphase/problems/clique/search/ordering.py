@@ -33,7 +33,7 @@ class Ordering:
     earlier: np.ndarray
     bounds: np.ndarray
 
-    @property
+    @functools.cached_property
     def width(self) -> int:
         """The length of the longest list of earlier neighbours."""
         return int(np.diff(self.starts).max())

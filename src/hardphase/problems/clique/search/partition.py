@@ -33,7 +33,7 @@ def independent_sets(graph: BitGraph, work: int, deadline: Deadline) -> list[np.
         if not search.finished:
             return None
         # A root without a set of this size will have none later, so one pass finds them all.
-        search.roots = np.flatnonzero(search.allowed)
+        search.assign(np.flatnonzero(search.allowed))
         while can_go_on():
             search.best = np.arange(0)
             search.advance(size - 1, min(work, _SLICE), enough=size)

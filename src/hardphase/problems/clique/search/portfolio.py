@@ -28,14 +28,16 @@ from hardphase.problems.clique.search.branch_and_bound import BranchAndBound
 from hardphase.problems.clique.search.ordering import Ordering
 from hardphase.problems.clique.search.partition import independent_sets
 from hardphase.problems.clique.search.phased_walk import PhasedWalk
-from hardphase.problems.clique.search.weighted_walk import WeightedWalk
+from hardphase.problems.clique.search.weighted_walk import VERTEX_BITS, WeightedWalk
 from hardphase.problems.clique.theory import first_moment_clique_number, spectral_size
 
 _SHORTEST_ROUND, _LONGEST_ROUND = 2**21, 2**26
+#: A proof that takes less work than this is not worth sharing out.
+_EASY_PROOF = 2**24
 _BRANCHERS = 4
 #: From these densities on, independent sets are cheap to find, and missing edges are few enough to
 #: carry weights. Both take a matrix, and so a limited number of vertices.
-_DENSITY_FOR_PARTITION, _DENSITY_FOR_WEIGHTS, _MATRIX_VERTICES = 0.6, 0.8, 2**12
+_DENSITY_FOR_PARTITION, _DENSITY_FOR_WEIGHTS, _MATRIX_VERTICES = 0.6, 0.8, 2**VERTEX_BITS
 #: Where it runs, the weighted walk has so many times the share of the other.
 _WEIGHTED_SHARE = 3
 #: The partition into independent sets may cost so much work a pair of vertices.
@@ -89,6 +91,7 @@ class Portfolio:
         self.teams: list[list[BranchAndBound]] = []
         self._tightest: Ordering | None = None
         self._aimed_share = 0.0
+        self._weighted: WeightedWalk | None = None
 
     @functools.cached_property
     def ordering(self) -> Ordering | None:
@@ -135,17 +138,23 @@ class Portfolio:
                 self.searchers[guesser] = 1.0
 
     def add_proof(self, share: float) -> None:
-        """Branch and bound alone for one round, which settles easy graphs; then share the roots."""
+        """Branch and bound alone while it is easy, which settles many graphs; then share it out."""
         if not self.going or (ordering := self.ordering) is None or not self.going:
             return
         first = BranchAndBound(ordering, np.flatnonzero(ordering.bounds > len(self.best)))
-        first.advance(len(self.best), int(min(_SHORTEST_ROUND, self.budget / 2)))
-        self.offer(first.best)
+        alone = min(_EASY_PROOF, self.budget / 2)
+        while self.going and first.work < alone and not first.finished and not first.strong:
+            first.advance(len(self.best), int(min(_SHORTEST_ROUND / 8, alone)) + 1)
+            self.offer(first.best)
         if first.finished:
             self.bound = len(self.best)
             return
         self._share_roots(first, share)
-        if isinstance(self.graph, BitGraph) and self.has_density(_DENSITY_FOR_PARTITION):
+        if (
+            self.going
+            and isinstance(self.graph, BitGraph)
+            and self.has_density(_DENSITY_FOR_PARTITION)
+        ):
             work = int(min(_PARTITION_WORK * self.graph.n**2, self.budget / 4))
             sets = independent_sets(self.graph, work, self.deadline)
             if sets and len(sets) <= self.bound:
@@ -159,8 +168,10 @@ class Portfolio:
         return self.graph.n <= _MATRIX_VERTICES and self.graph.density >= least
 
     def _share_roots(self, first: BranchAndBound, share: float) -> None:
-        first.roots, *others = (first.roots[i::_BRANCHERS].copy() for i in range(_BRANCHERS))
-        team = [first, *(BranchAndBound(first.ordering, roots, first.floor) for roots in others)]
+        own, *others = (first.roots[i::_BRANCHERS] for i in range(_BRANCHERS))
+        first.assign(own)
+        like = functools.partial(BranchAndBound, first.ordering, strong=first.strong)
+        team = [first, *(like(roots, first.floor) for roots in others)]
         self.teams.append(team)
         self.searchers |= dict.fromkeys(team, share / _BRANCHERS)
 
@@ -168,9 +179,8 @@ class Portfolio:
         """Start a second team, which seeks only a clique as large as the bound, so prunes more."""
         if self._tightest and self.going:
             roots = np.flatnonzero(self._tightest.bounds >= self.bound)
-            first = BranchAndBound(self._tightest, roots, floor=self.bound - 1)
+            first = BranchAndBound(self._tightest, roots, floor=self.bound - 1, strong=True)
             self._share_roots(first, self._aimed_share)
-            self._aimed_share *= _SHRINK
 
     def _review_proofs(self) -> None:
         """Lower the bound by the teams that have ended; aim at it again if it is within reach."""
@@ -178,6 +188,7 @@ class Portfolio:
             self.teams.remove(team)
             self.bound = min(self.bound, max(len(self.best), team[0].floor))
         if len(self.teams) == 1 and len(self.best) >= _NEAR_BOUND * self.bound:
+            self._aimed_share *= _SHRINK
             self._aim_at_bound()
 
     def add_walks(self, share: float, rng: Rng) -> None:
@@ -194,7 +205,8 @@ class Portfolio:
         generator = np.random.default_rng(rng)
         self.searchers[PhasedWalk(inside, region, self.enough, generator)] = share
         if len(region) == graph.n and self.has_density(_DENSITY_FOR_WEIGHTS):
-            self.searchers[WeightedWalk(inside, self.enough, generator)] = _WEIGHTED_SHARE * share
+            self._weighted = WeightedWalk(inside, self.enough, generator)
+            self.searchers[self._weighted] = _WEIGHTED_SHARE * share
 
     def search_each_neighbourhood(self) -> None:
         """Search a little among each vertex's neighbours, as no walk covers a sparse graph."""
@@ -208,6 +220,9 @@ class Portfolio:
     def run(self) -> None:
         while self.going:
             active = {each: share for each, share in self.searchers.items() if not each.finished}
+            # A clique as large as the bound needs no proof, and the walk is as likely to find it.
+            if self._weighted and len(self.teams) > 1:
+                active[self._weighted] = max(active[self._weighted], self._aimed_share)
             # Rounds grow with the work done, so that little is lost when one searcher settles it.
             work = min(
                 max(self.spent / 4, _SHORTEST_ROUND), _LONGEST_ROUND, self.budget - self.spent

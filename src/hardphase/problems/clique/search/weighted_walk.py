@@ -5,27 +5,30 @@ in the set, which drives the search out of the traps that hold a walk among cliq
 """
 
 import numpy as np
-from numpy import uint64
+from numpy import int32, uint32
 
 from hardphase._runtime.jit import kernel
 from hardphase.data.graphs.bitgraph import BitGraph
 from hardphase.methods.ensembles.stream import new_stream, next_below
 
-_STEP_WORK = 100
+#: A vertex's number fits in so many bits.
+VERTEX_BITS = 12
+_STEP_WORK = 50
 #: As in the paper, weights shrink to this share once their mean is half the number of vertices.
+#: They also start at that lower level, since weights of 1 make the first steps far too noisy.
 _KEPT = 0.3
-#: The vertices' rows: the weight missing towards the set, the step of the last move, and whether
-#: a non-neighbour has moved since it joined.
-_COST, _MOVED, _MAY_LEAVE = range(3)
-_SIZE, _CLASHES, _STEP, _GAINED = range(4)
+_HEAVIEST = 2**15 - 1
+_SIZE, _CLASHES, _STEP, _GAINED, _JOINING = range(5)
 #: Added to a member's cost, so that the least cost is an outsider's.
-_INSIDE = 2**30
+_INSIDE = 2**29
 
 
 class WeightedWalk:
-    """A walk that stops at a clique of `enough` vertices. It takes 4 n^2 bytes.
+    """A walk that stops at a clique of `enough` vertices. It takes 2 n^2 bytes.
 
-    `best` is the largest that it found itself.
+    `best` is the largest that it found itself. A vertex's cost is the weight of the edges that it
+    misses towards the set. A member that has just joined may leave only after a non-neighbour has
+    moved.
     """
 
     finished = False
@@ -34,42 +37,48 @@ class WeightedWalk:
         self.best = np.arange(0)
         self.work = 0
         self._enough, self._stream = enough, new_stream(rng)
-        self._weights = 1 - np.asarray(graph, np.int32)
+        # Rows of whole registers spare the loops their remainders.
+        n, padded = graph.n, graph.stripes.shape[1]
+        self._weights = np.zeros((n, padded), np.int16)
+        self._weights[:, :n] = ~graph.adjacency_rows(0, n) * np.int16(1 + _KEPT * n / 2)
         np.fill_diagonal(self._weights, 0)
-        self._vertices = np.zeros((3, graph.n), np.int32)
-        self._members = np.zeros(graph.n, np.int64)
-        self._clashes = np.zeros((np.count_nonzero(self._weights) // 2 + 1, 2), np.int32)
-        self._counters = np.zeros(4, np.int64)
-        self._headroom = len(self._clashes) * graph.n // 2
+        self._cost, self._moved, self._may_leave, self._members = np.zeros((4, padded), np.int32)
+        self._cost[n:] = _INSIDE
+        self._clashes = np.zeros((n * (n - 1) // 2 - graph.edge_count + 1, 2), np.int32)
+        self._counters = np.zeros(5, np.int64)
+        self._counters[_GAINED] = self._weights.sum() // 2
+        self._headroom = len(self._clashes) * (n // 2 + 2)
 
     def advance(self, size: int, work: int) -> None:
         """Spend about `work` word operations on beating `size`."""
-        counters, per_step = self._counters, _STEP_WORK + len(self._members) // 2
+        counters, per_step = self._counters, _STEP_WORK + len(self._cost) // 8 + size
         stop = counters[_STEP] + work // per_step + 1
         while counters[_STEP] < stop and max(size, len(self.best)) < self._enough:
             before = counters[_STEP]
             _walk(
-                self._weights, self._vertices, self._members, self._clashes, counters,
-                self._stream, stop, self._headroom,
+                self._weights, self._cost, self._moved, self._may_leave, self._members,
+                self._clashes, counters, self._stream, stop, self._headroom,
             )  # fmt: skip
             self.work += int(counters[_STEP] - before) * per_step
             if not counters[_CLASHES]:
-                self.best = self._members[: counters[_SIZE]].copy()
+                self.best = self._members[: counters[_SIZE]].astype(np.int64)
             if counters[_GAINED] >= self._headroom:
                 self._forget()
 
     def _forget(self) -> None:
-        self._weights = np.ceil(self._weights * np.float32(_KEPT)).astype(np.int32)
-        members = self._members[: self._counters[_SIZE]]
-        self._vertices[_COST] = self._weights[members].sum(axis=0)
-        self._vertices[_COST, members] += _INSIDE
+        self._weights = np.ceil(self._weights * np.float32(_KEPT)).astype(np.int16)
+        members, n = self._members[: self._counters[_SIZE]], len(self._weights)
+        self._cost[:n] = self._weights[members, :n].sum(axis=0)
+        self._cost[members] += _INSIDE
         self._counters[_GAINED] = self._weights.sum() // 2
 
 
 @kernel(_nrt=False)
 def _walk(
     weights: np.ndarray,
-    vertices: np.ndarray,
+    cost: np.ndarray,
+    moved: np.ndarray,
+    may_leave: np.ndarray,
     members: np.ndarray,
     clashes: np.ndarray,
     counters: np.ndarray,
@@ -83,71 +92,78 @@ def _walk(
     set), and raises the weights of the clashes that remain.
     """
     size, count, step = counters[_SIZE], counters[_CLASHES], counters[_STEP]
-    cost, moved, may_leave = vertices[_COST], vertices[_MOVED], vertices[_MAY_LEAVE]
-    leaving = -1
+    joining = counters[_JOINING]
     while step < stop and counters[_GAINED] < headroom:
         step += 1
-        growing = count == 0
-        joining = _cheapest(cost, moved, leaving)
+        growing, gained = count == 0, weights[joining]
+        before = count
         for i in range(size):
-            clashes[count, 0], clashes[count, 1] = joining, members[i]
-            count += weights[joining, uint64(members[i])] > 0
-        members[size] = joining
-        _move(weights, vertices, joining, 1, step)
+            clashes[uint32(count), 1] = members[i]
+            count += gained[uint32(members[i])] > 0
+        for i in range(before, count):
+            clashes[i, 0], may_leave[uint32(clashes[i, 1])] = joining, 1
+        members[size], moved[joining], may_leave[joining] = joining, step, 0
+        cost[joining] += _INSIDE
         if growing:
             size += 1
+            leaving, sign = joining, 0
         else:
             clash = next_below(stream, count)
             u, v = clashes[clash, 0], clashes[clash, 1]
-            dearer = cost[u] > cost[v] or (cost[u] == cost[v] and moved[u] < moved[v])
-            leaving = u if may_leave[u] and (dearer or not may_leave[v]) else v
-            _move(weights, vertices, leaving, -1, step)
+            lead = cost[u] + gained[u] - cost[v] - gained[v]
+            dearer = lead > 0 or (lead == 0 and moved[u] < moved[v])
+            leaving, sign = u if may_leave[u] and (dearer or not may_leave[v]) else v, 1
+            moved[leaving] = step
             place = 0
             while members[place] != leaving:
                 place += 1
-            members[place] = members[size]
-            count = _raise_weights(weights, cost, clashes, count, leaving)
+            members[place] = joining
+        joining = _swap(cost, moved, gained, weights[leaving], sign, step)
+        if not growing:
+            cost[leaving] -= _INSIDE
+            count = _raise_weights(weights, cost, may_leave, clashes, count, leaving)
             counters[_GAINED] += count
         if count == 0:
             break
     counters[_SIZE], counters[_CLASHES], counters[_STEP] = size, count, step
+    counters[_JOINING] = joining
 
 
 @kernel(_nrt=False)
-def _cheapest(cost: np.ndarray, moved: np.ndarray, barred: int) -> int:
-    """The vertex of least cost but for `barred`; the one that has rested longest breaks ties."""
-    cost[barred] += _INSIDE // 2 * (barred >= 0)
-    least = np.int32(2**31 - 1)
+def _swap(
+    cost: np.ndarray, moved: np.ndarray, gained: np.ndarray, lost: np.ndarray, sign: int, step: int
+) -> int:
+    """Update the costs, and give the vertex of least cost; of those, the longest at rest."""
+    # Each cast keeps the arithmetic in 32 bits, which doubles the vertices in a register.
+    least = oldest = never = int32(2**31 - 1)
     for v in range(len(cost)):
-        least = min(least, cost[v])
-    oldest = 2**62
+        cost[v] = new = int32(cost[v] + int32(gained[v] - int32(lost[v] * int32(sign))))
+        least = min(least, new)
     for v in range(len(cost)):
-        oldest = min(oldest, moved[v] << 16 | v if cost[v] == least else 2**62)
-    cost[barred] -= _INSIDE // 2 * (barred >= 0)
-    return oldest & 2**16 - 1
-
-
-@kernel(_nrt=False)
-def _move(weights: np.ndarray, vertices: np.ndarray, vertex: int, sign: int, step: int) -> None:
-    """Let a vertex join (+1) or leave (-1)."""
-    for v in range(len(weights)):
-        vertices[_COST, v] += sign * weights[vertex, v]
-        vertices[_MAY_LEAVE, v] |= weights[vertex, v]
-    vertices[_COST, vertex] += sign * _INSIDE
-    vertices[_MOVED, vertex], vertices[_MAY_LEAVE, vertex] = step, 0
+        key = int32(int32(int32(moved[v] - int32(step)) << VERTEX_BITS) + int32(v))
+        oldest = min(oldest, key if cost[v] == least else never)
+    return oldest & 2**VERTEX_BITS - 1
 
 
 @kernel(_nrt=False)
 def _raise_weights(
-    weights: np.ndarray, cost: np.ndarray, clashes: np.ndarray, count: int, gone: int
+    weights: np.ndarray,
+    cost: np.ndarray,
+    may_leave: np.ndarray,
+    clashes: np.ndarray,
+    count: int,
+    gone: int,
 ) -> int:
     """Drop the clashes of the vertex that has `gone`, raise the others' weights, and count them."""
     kept = 0
     for i in range(count):
-        u, v = clashes[i, 0], clashes[i, 1]
-        if u != gone and v != gone:
-            clashes[kept, 0], clashes[kept, 1] = u, v
-            kept += 1
+        u, v = uint32(clashes[i, 0]), uint32(clashes[i, 1])
+        if u == gone or v == gone:
+            may_leave[u] = may_leave[v] = 1
+            continue
+        clashes[kept, 0], clashes[kept, 1] = u, v
+        kept += 1
+        if weights[u, v] < _HEAVIEST:
             weights[u, v] += 1
             weights[v, u] += 1
             cost[u] += 1

@@ -1,0 +1,194 @@
+"""Sets of small integers as values in a kernel, with the operators &, |, ^ and ~.
+
+The number of words is part of a set's type, so it stays in registers and has no loops, whose ends
+the processor would mispredict. A kernel is compiled once for each length of set that it meets.
+Nothing here checks an index.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_model
+
+_WORD = ir.IntType(64)
+#: Up to this many words, a set is one long integer. A longer one is a vector of words.
+_SHORT = 6
+
+
+def empty_sets(count: int, capacity: int) -> np.ndarray:
+    """An array of sets for the integers below `capacity`."""
+    needed = max(-(-capacity // 64), 2)
+    # Lengths of the form 2^j or 3 * 2^j keep both the waste and the compilations few.
+    step = 1 << max(needed.bit_length() - 2, 0)
+    dtype = np.dtype([("words", np.uint64, (-(-needed // step) * step,))])
+    memory = np.zeros(count * dtype.itemsize + 64, np.uint8)
+    start = -memory.ctypes.data % 64
+    return memory[start : start - 64].view(dtype)
+
+
+class BitSet(types.Type):
+    """The Numba type of a set in so many 64-bit words."""
+
+    def __init__(self, words: int) -> None:
+        self.words = words
+        self.layout = ir.IntType(64 * words) if words <= _SHORT else ir.VectorType(_WORD, words)
+        super().__init__(f"BitSet({words})")
+
+    @property
+    def key(self) -> int:
+        return self.words
+
+
+@register_model(BitSet)
+class _BitSetModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: BitSet) -> None:
+        super().__init__(manager, kind, kind.layout)
+
+
+def _operator(function: Any, count: int, emit: Callable[..., Any], result: Any = None) -> None:
+    class Typing(AbstractTemplate):
+        def generic(self, arguments: Any, _: Any) -> Any:
+            if isinstance(arguments[0], BitSet) and arguments == arguments[:1] * count:
+                return (result or arguments[0])(*arguments)
+            return None
+
+    infer_global(function)(Typing)
+    lower_builtin(function, *[BitSet] * count)(lambda _, builder, __, sets: emit(builder, *sets))
+
+
+def _is_vector(bits: Any) -> bool:
+    return isinstance(bits.type, ir.VectorType)
+
+
+def _occupied(builder: Any, bits: Any) -> Any:
+    """An integer that is 0 only for the empty set; of a vector, a bit for each word in use."""
+    if not _is_vector(bits):
+        return bits
+    used = builder.icmp_unsigned("!=", bits, bits.type(None))
+    return builder.bitcast(used, ir.IntType(bits.type.count))
+
+
+for _name, _emit in ("and", ir.IRBuilder.and_), ("or", ir.IRBuilder.or_), ("xor", ir.IRBuilder.xor):
+    _operator(getattr(operator, f"__{_name}__"), 2, _emit)
+    _operator(getattr(operator, f"__i{_name}__"), 2, _emit)
+_operator(operator.invert, 1, ir.IRBuilder.not_)
+_operator(bool, 1, lambda b, bits: cgutils.is_true(b, _occupied(b, bits)), types.boolean)
+
+
+def _address(context: Any, builder: Any, sets: Any, values: Any) -> Any:
+    data = context.make_array(sets)(context, builder, values[0]).data
+    pointer = builder.gep(data, [values[1]])
+    return builder.bitcast(pointer, BitSet(sets.dtype.size // 8).layout.as_pointer())
+
+
+@intrinsic
+def load(_: Any, sets: Any, index: Any) -> Any:
+    """One set of an array from `empty_sets`."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, sets, values), align=8)
+
+    return BitSet(sets.dtype.size // 8)(sets, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, sets: Any, index: Any, bits: Any) -> Any:
+    """The reverse of `load`."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        builder.store(values[2], _address(context, builder, sets, values), align=8)
+        return context.get_dummy_value()
+
+    return types.void(sets, types.intp, BitSet(sets.dtype.size // 8)), emit
+
+
+def _as_word(builder: Any, number: Any) -> Any:
+    return builder.trunc(number, _WORD) if number.type.width > 64 else builder.zext(number, _WORD)
+
+
+def _lowest(builder: Any, number: Any) -> Any:
+    return _as_word(builder, builder.cttz(number, cgutils.true_bit))
+
+
+def _highest(builder: Any, number: Any) -> Any:
+    zeros = _as_word(builder, builder.ctlz(number, cgutils.true_bit))
+    return builder.sub(_WORD(number.type.width - 1), zeros)
+
+
+def _end(find: Callable[[Any, Any], Any]) -> Any:
+    @intrinsic
+    def end(_: Any, bits: Any) -> Any:
+        def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            place = find(builder, _occupied(builder, values[0]))
+            if not _is_vector(values[0]):
+                return place
+            within = find(builder, builder.extract_element(values[0], place))
+            return builder.or_(builder.shl(place, _WORD(6)), within)
+
+        return types.uint64(bits), emit
+
+    return end
+
+
+#: The least and the greatest member of a set that is not empty.
+first, last = _end(_lowest), _end(_highest)
+
+
+@intrinsic
+def without_first(_: Any, bits: Any) -> Any:
+    """A set that is not empty, less its least member."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        (value,) = values
+        if not _is_vector(value):
+            return builder.and_(value, builder.sub(value, value.type(1)))
+        used = _occupied(builder, value)
+        lowest = builder.and_(used, builder.neg(used))
+        chosen = builder.bitcast(lowest, ir.VectorType(ir.IntType(1), bits.words))
+        return builder.and_(value, builder.add(value, builder.sext(chosen, value.type)))
+
+    return bits(bits), emit
+
+
+@intrinsic
+def size_of(_: Any, bits: Any) -> Any:
+    """The number of members."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        if not _is_vector(values[0]):
+            return _as_word(builder, builder.ctpop(values[0]))
+        for name, result in ("ctpop", bits.layout), ("vector.reduce.add", _WORD):
+            kind = ir.FunctionType(result, [bits.layout])
+            full_name = f"llvm.{name}.v{bits.words}i64"
+            values = [
+                builder.call(
+                    cgutils.get_or_insert_function(builder.module, kind, full_name), values
+                )
+            ]
+        return values[0]
+
+    return types.int64(bits), emit
+
+
+@intrinsic
+def toggled(_: Any, bits: Any, member: Any) -> Any:
+    """A set with one number added if it was absent, or taken out if it was there."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        words = ir.VectorType(_WORD, bits.words)
+        alone = builder.insert_element(words(None), values[1], _WORD(0))
+        everywhere = builder.shuffle_vector(
+            alone, alone, ir.VectorType(ir.IntType(32), bits.words)(None)
+        )
+        shifts = builder.sub(everywhere, words(list(range(0, 64 * bits.words, 64))))
+        here = builder.icmp_unsigned("<", shifts, words(64))
+        single = builder.select(here, builder.shl(words(1), shifts), words(None))
+        return builder.xor(values[0], builder.bitcast(single, bits.layout))
+
+    return bits(bits, types.uint64), emit
