@@ -7,6 +7,7 @@ from hardphase._runtime.bit_sets import (
     last,
     load,
     size_of,
+    split,
     store,
     toggled,
     without_first,
@@ -20,7 +21,12 @@ def combine(sets, number):
     store(sets, 2, a & ~b)
     store(sets, 3, toggled(a | b, number))
     store(sets, 4, without_first(a) ^ b)
-    return first(a), last(a), size_of(a), bool(a & b)
+    common, total = bool(a & b), 0
+    while b:
+        base, part, b = split(b)
+        while part:
+            total, part = total + np.int64(base + first(part)), without_first(part)
+    return first(a), last(a), size_of(a), common, total
 
 
 @pytest.mark.parametrize("capacity", [5, 190, 700])
@@ -32,6 +38,6 @@ def test_sets_agree_with_pythons(capacity, rng):
         number = int(rng.integers(capacity))
         for row, members in zip(rows, (a, b), strict=False):
             row[:] = np.packbits(np.isin(range(8 * len(row)), list(members)), bitorder="little")
-        assert combine(sets, number) == (min(a), max(a), size, bool(a & b))
+        assert combine(sets, number) == (min(a), max(a), size, bool(a & b), sum(b))
         found = [set(np.flatnonzero(np.unpackbits(row, bitorder="little"))) for row in rows[2:]]
         assert found == [a - b, (a | b) ^ {number}, (a - {min(a)}) ^ b]

@@ -140,20 +140,44 @@ def _end(find: Callable[[Any, Any], Any]) -> Any:
 first, last = _end(_lowest), _end(_highest)
 
 
+def _first_word(builder: Any, vector: Any) -> Any:
+    """All ones in the first word in use, and zeros in the others."""
+    used = _occupied(builder, vector)
+    lowest = builder.and_(used, builder.neg(used))
+    flags = builder.bitcast(lowest, ir.VectorType(ir.IntType(1), vector.type.count))
+    return builder.sext(flags, vector.type)
+
+
 @intrinsic
 def without_first(_: Any, bits: Any) -> Any:
     """A set that is not empty, less its least member."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         (value,) = values
-        if not _is_vector(value):
-            return builder.and_(value, builder.sub(value, value.type(1)))
-        used = _occupied(builder, value)
-        lowest = builder.and_(used, builder.neg(used))
-        chosen = builder.bitcast(lowest, ir.VectorType(ir.IntType(1), bits.words))
-        return builder.and_(value, builder.add(value, builder.sext(chosen, value.type)))
+        minus_one = _first_word(builder, value) if _is_vector(value) else value.type(-1)
+        return builder.and_(value, builder.add(value, minus_one))
 
     return bits(bits), emit
+
+
+@intrinsic
+def split(_: Any, bits: Any) -> Any:
+    """Of a set that is not empty: a base, a short set of first members less that base, the rest.
+
+    Going through a long set in such parts is several times as fast as by `without_first` alone.
+    """
+    result = types.Tuple((types.uint64, bits if bits.words <= _SHORT else BitSet(1), bits))
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        (value,) = values
+        if not _is_vector(value):
+            return context.make_tuple(builder, result, (_WORD(0), value, value.type(0)))
+        place = _lowest(builder, _occupied(builder, value))
+        rest = builder.and_(value, builder.not_(_first_word(builder, value)))
+        parts = builder.shl(place, _WORD(6)), builder.extract_element(value, place), rest
+        return context.make_tuple(builder, result, parts)
+
+    return result(bits), emit
 
 
 @intrinsic

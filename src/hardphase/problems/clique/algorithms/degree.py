@@ -12,5 +12,6 @@ def degree(graph: CliqueGraph, k: Natural) -> Result:
     """The k highest degrees, then the clean-up.
 
     Degrees alone need k of order sqrt(n log n) (@kucera1995). It costs one pass over the graph.
+    As for every method that is given k, the status `not-converged` means a clique smaller than k.
     """
     return clique_result(graph, clean_up(graph, graph.degrees, k), k)

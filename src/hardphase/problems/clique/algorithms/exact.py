@@ -32,7 +32,8 @@ def exact(
     at the first clique of k vertices.
 
     The second search runs from a density of 0.6, on at most 4096 vertices. A dense graph's edges
-    are first listed, at 12 bytes each, and the time limit waits for that.
+    are first listed, at 12 bytes each, and the time limit waits for that. The search is compiled
+    once for each length of bit set, so a graph of a new size may first wait a second or two.
     """
     search = Portfolio(graph, k, budget, time_limit, usual=5 * 10**9)
     search.run_greedy()

@@ -5,7 +5,6 @@ colouring would blur them, and drops the candidates that some class rules out (@
 """
 
 import numpy as np
-from numpy import uint64
 
 from hardphase._runtime.bit_sets import BitSet, first, load, size_of, without_first
 from hardphase._runtime.jit import kernel
@@ -24,7 +23,7 @@ def select_class(
     needed: int,
     members: np.ndarray,
     variables: np.ndarray,
-    count: uint64,
+    count: int,
 ) -> tuple[BitSet, BitSet, int]:
     """The candidates that remain, those of the class on which to branch, and the work.
 
@@ -33,7 +32,7 @@ def select_class(
     """
     for colour in range(count):
         variables[colour].size = 0
-    work, chosen, changed = 0, uint64(0), True
+    work, chosen, changed = 0, 0, True
     while changed:
         changed, alive, least = False, 0, np.inf
         for colour in range(count):

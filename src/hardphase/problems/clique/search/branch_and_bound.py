@@ -175,7 +175,7 @@ def _colour(
             classes[colour].tally, classes[colour].tokens = tally, 0
             store(members, colour, uncoloured ^ rest)
         uncoloured = rest
-        work += vertex_work(rows) * int64(tally // MEMBER)
+        work += vertex_work(rows) * int(int64(tally // MEMBER))
     return uncoloured, work
 
 
@@ -208,6 +208,6 @@ def _narrow(
         for colour in range(count + 1):
             variables[colour].failures = 1
     candidates, branches, more = select_class(
-        rows, candidates, count + 1, members, variables, uint64(state[_KEPT])
+        rows, candidates, count + 1, members, variables, state[_KEPT]
     )
     return candidates, branches, work + more

@@ -9,7 +9,7 @@ import numpy as np
 from numpy import int64, uint64
 
 from hardphase._runtime.bit_intrinsics import lowest_bit
-from hardphase._runtime.bit_sets import BitSet, first, load, without_first
+from hardphase._runtime.bit_sets import BitSet, first, load, size_of, split, without_first
 from hardphase._runtime.jit import kernel
 from hardphase.problems.clique.search.colouring_bound import MEMBER, take_class, vertex_work
 
@@ -38,6 +38,9 @@ def prune_branches(
     Each further class keeps the vertices that propagation refutes, and the others are branches.
     """
     covered, branches = candidates ^ uncoloured, uncoloured
+    # Where a vertex rules out most others, it costs less to branch on it than to strike them.
+    if 3 * size_of(covered & load(rows, first(uncoloured))) > 2 * size_of(covered):
+        return branches, 0
     token, work = _ZERO, 0
     while uncoloured and token < _WORD:
         rest, _ = take_class(rows, uncoloured, count, class_of)
@@ -46,7 +49,7 @@ def prune_branches(
         while waiting:
             vertex, others = first(waiting), without_first(waiting)
             refuted, steps = _refute(rows, covered, vertex, count, token, class_of, classes)
-            work += int64(count) + _STEP_COST * vertex_work(rows) * steps
+            work += int(int64(count)) + _STEP_COST * vertex_work(rows) * steps
             if refuted:
                 tally += MEMBER + vertex
                 branches ^= waiting ^ others
@@ -88,13 +91,15 @@ def _refute(
             lost = alive & load(rows, member)
             alive ^= lost
             while lost:
-                vertex, lost = first(lost), without_first(lost)
-                units, empty = _lose(classes, class_of[vertex], vertex, reasons, units, empty)
+                base, part, lost = split(lost)
+                while part:
+                    vertex, part = base + first(part), without_first(part)
+                    units, empty = _lose(classes, class_of[vertex], vertex, reasons, units, empty)
         else:
             for colour in range(count):
                 if classes[colour].tokens >> (member - _TOKEN) & _ONE:
                     units, empty = _lose(classes, colour, member, reasons, units, empty)
-        if empty < count or step == units or step == _WORD:
+        if empty < count or step == min(units, _WORD):
             break
         unit = classes[classes[step].unit]
         member, reasons = unit.left - MEMBER, unit.reasons | _ONE << step
@@ -106,7 +111,7 @@ def _refute(
         while reasons:
             classes[classes[lowest_bit(reasons)].unit].tokens |= _ONE << token
             reasons &= reasons - _ONE
-    return empty < count, int64(step) + 1
+    return bool(empty < count), int(int64(step)) + 1
 
 
 @kernel(_nrt=False, forceinline=True)

@@ -16,7 +16,8 @@ class Neighbourhoods:
     """Room for the matrices of a batch of roots, one below the other in `rows`.
 
     Row i of a matrix is the set of those j for which the root's earlier neighbours i and j are
-    *not* adjacent, since colouring and propagation both ask for that.
+    *not* adjacent, since colouring and propagation both ask for that. Bits past the last
+    neighbour mean nothing.
     """
 
     def __init__(self, ordering: Ordering) -> None:
@@ -67,9 +68,9 @@ def _pack(
             edge = stop = 0
             if i < count:
                 edge, stop = starts[earlier[begin + i]], starts[earlier[begin + i] + 1]
-            work += stop - edge + rows.shape[1]
+            work += stop - edge + bands
             # Both lists are sorted, so the neighbours that fall in one word come together.
-            for word in range(rows.shape[1]):
+            for word in range(bands):
                 end = 64 * word + 63
                 limit, bits = earlier[begin + (end if end < count else count - 1)], uint64(0)
                 while edge < stop and earlier[uint64(edge)] <= limit:
