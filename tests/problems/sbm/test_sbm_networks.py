@@ -16,8 +16,8 @@ from hardphase.problems.sbm.networks import code_kernels, gibbs
 from hardphase.problems.sbm.networks.code import Code, label_length
 from hardphase.problems.sbm.networks.layers import Layers
 from hardphase.problems.sbm.networks.ties import Ties, as_ties
-from hardphase.problems.sbm.reporting import describe
 from hardphase.problems.sbm.planting import plant_groups
+from hardphase.problems.sbm.reporting import describe
 
 N = 160
 LABELS = np.arange(N) % 4

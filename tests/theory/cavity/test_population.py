@@ -5,8 +5,7 @@ import scipy
 from hardphase.errors import InputError
 from hardphase.methods.factor_graphs.degrees import regular
 from hardphase.methods.factor_graphs.factor import Factor
-from hardphase.theory.cavity.estimate import Measurement
-from hardphase.theory.cavity.estimate import controlled_mean
+from hardphase.theory.cavity.estimate import Measurement, controlled_mean
 from hardphase.theory.cavity.population import Population
 from hardphase.theory.cavity.population_kernels import alias_table
 from hardphase.theory.cavity.transitions import kesten_stigum, transitions
