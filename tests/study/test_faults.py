@@ -178,3 +178,11 @@ def test_a_damaged_or_newer_store_is_left_untouched(toy, tmp_path, spoil, messag
         with pytest.raises(hp.InputError, match=message):
             use()
     assert (tmp_path / "s/study.sqlite").read_bytes() == before
+
+
+def test_a_disguised_ctrl_c_is_not_stored_as_a_failure(toy):
+    def interrupted(data):
+        raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
+
+    with pytest.raises(KeyboardInterrupt):
+        hp.sweep(toy, **STUDY | {"algorithms": interrupted}, workers=0)

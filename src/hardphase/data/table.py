@@ -55,7 +55,7 @@ def as_table(data: Any) -> np.ndarray:
 
 def identifier_columns(frame: Any) -> set[int]:
     """The columns of a DataFrame that only name or count its rows."""
-    names = [name if isinstance(name, str) else None for name in frame.columns]
+    names = [name if isinstance(name, str) else None for name in frame.columns.tolist()]
     return identifiers(names, lambda column, rows: [*map(str, frame.iloc[rows, column].tolist())])
 
 

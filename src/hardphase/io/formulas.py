@@ -26,7 +26,9 @@ def load_formula(source: Source) -> Loaded:
     if n > MOST_LITERALS:
         raise source.error(f"A formula can have at most {MOST_LITERALS:,} variables, not {n:,}.")
     source.require_memory(80 * n + 12 * len(text))
-    numbers, marks, fault = _scan(np.frombuffer(text, np.uint8), header.end(), n)
+    room = np.empty(len(text) // 2 + 1, np.int32)
+    count, marks, fault = _scan(np.frombuffer(text, np.uint8), header.end(), n, room)
+    numbers = room[:count]
     if fault >= 0:
         word = shown(text[fault : fault + 50].split()[0].decode(errors="replace"))
         message = f"Expected a literal between -{n} and {n}, or 0 to end a clause, not {word}."
@@ -52,9 +54,8 @@ def load_formula(source: Source) -> Loaded:
 
 
 @kernel
-def _scan(text: np.ndarray, at: int, n: int) -> tuple[np.ndarray, int, int]:
-    """The numbers, how many clauses are marked with x, and where a fault starts, or -1."""
-    numbers = np.empty(len(text) // 2 + 1, np.int32)
+def _scan(text: np.ndarray, at: int, n: int, numbers: np.ndarray) -> tuple[int, int, int]:
+    """Fill in `numbers`. Returns their count, that of the x marks, and a fault's offset or -1."""
     count = marks = 0
     line_start = marked = False
     while at < len(text) and not (line_start and text[at] == _END):
@@ -73,10 +74,10 @@ def _scan(text: np.ndarray, at: int, n: int) -> tuple[np.ndarray, int, int]:
                 size, at = 10 * size + text[at] - _ZERO, at + 1
             ended = at == len(text) or text[at] <= _SPACE
             if size > n or not ended or (negative and size == 0):
-                return numbers[:0], 0, start
+                return 0, 0, start
             numbers[count] = -size if negative else size
             count, line_start, marked = count + 1, False, False
-    return numbers[:count], marks, -1
+    return count, marks, -1
 
 
 def cnf_bytes(formula: Formula) -> bytes:

@@ -52,7 +52,7 @@ def split(
     trimmed. Comment lines, blank rows and the blank cells that end a row are dropped.
     """
     size, boundary = len(text), PADDING if spaced else SEPARATOR
-    at = cells = rows = np.int64(0)  # Not a literal, for which callees would be compiled twice.
+    at = cells = rows = size - size  # For a literal 0, callees would be compiled twice.
     while at < size:
         first = filled = cells
         while at < size:
@@ -199,10 +199,10 @@ def encode(
             slot = key & last
             while table[slot, 1]:
                 if table[slot, 0] == key:
-                    name, at = table[slot, 1] >> _HALF, np.uint64(start)
-                    while at < end and names[name] == text[at]:
-                        name, at = name + _ONE, at + _ONE
-                    if at == end and names[name] == 0:
+                    name, byte = table[slot, 1] >> _HALF, np.uint64(start)
+                    while byte < end and names[name] == text[byte]:
+                        name, byte = name + _ONE, byte + _ONE
+                    if byte == end and names[name] == 0:
                         break
                 slot = (slot + _ONE) & last
             if not table[slot, 1]:

@@ -98,9 +98,9 @@ def split(
     roles[: ord(" ")], roles[list(b"\r\n")] = kernels.PADDING, kernels.NEWLINE
     roles[ord(separator)], roles[ord(" ")] = kernels.SEPARATOR, kernels.PADDING
     buffer, spaced = np.frombuffer(text, np.uint8), separator == " "
-    most_rows = 1 + sum(np.count_nonzero(buffer == byte) for byte in b"\r\n" if byte in text)
+    most_rows = 1 + sum(int(np.count_nonzero(buffer == byte)) for byte in b"\r\n" if byte in text)
     breaks = np.count_nonzero(buffer <= ord(" ") if spaced else buffer == ord(separator))
-    most_cells = breaks + (1 if spaced else most_rows)
+    most_cells = int(breaks) + (1 if spaced else most_rows)
     source.require_memory(len(text) + 8 * most_cells + 4 * most_rows)
     starts, ends = np.empty((2, most_cells), np.uint32)
     widths = np.empty(most_rows, np.int32)

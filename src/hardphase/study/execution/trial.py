@@ -110,6 +110,9 @@ class TrialRunner:
             with watcher or contextlib.nullcontext():
                 outcome, result, metrics = self._run(trial, index)
         except (Exception, SystemExit) as error:
+            # Compiled code and imports can wrap Ctrl-C in another error, which is no trial's fault.
+            if interrupt := _interrupt_behind(error):
+                raise interrupt from None
             self.exhausted = _is_exhaustion(error)
             message = f"{type(error).__name__}: {error}"[:500]
             evidence = Observations(None, watcher.take(), None) if watcher else None
@@ -289,6 +292,12 @@ def _one_each(outcome: Any, count: int) -> list[Any]:
     if not hasattr(outcome, "__len__") or len(outcome) != count:
         raise InputError("A batched function must return a list, with an answer for each instance.")
     return list(outcome)
+
+
+def _interrupt_behind(error: BaseException | None) -> KeyboardInterrupt | None:
+    while error is not None and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__
+    return error
 
 
 def _is_exhaustion(error: BaseException) -> bool:
