@@ -23,6 +23,8 @@ _REACH = 9
 _WINDOW = np.arange(-_REACH, _REACH + 2)
 # Nodes and integrands are formed in blocks of about this many numbers, which stay in the cache.
 _BLOCK = 2**13
+# At a large gamma few components are near any one node, so a block of nodes need not be small.
+_FEWEST_NODES = 512
 
 
 class Response(NamedTuple):
@@ -80,7 +82,7 @@ def _averages(mixture: Mixture, gammas: np.ndarray) -> np.ndarray:
     """The fields of `Response`, in rows."""
     owners, y, lengths = _nodes(mixture, gammas)
     roots, sums = np.sqrt(gammas)[owners], np.empty((6, len(y)))
-    step = max(_BLOCK // len(mixture.weights), 32)
+    step = max(_BLOCK // len(mixture.weights), _FEWEST_NODES)
     for start in range(0, len(y), step):
         block = slice(start, start + step)
         near = (
