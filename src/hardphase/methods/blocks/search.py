@@ -6,6 +6,7 @@ from hardphase._runtime.jit import kernel
 from hardphase._runtime.limits import Deadline, require_memory
 from hardphase.methods.blocks.growth import block_sum, truncated_power
 from hardphase.methods.blocks.scores import row_sum_scores
+from hardphase.methods.linalg.precise import bands
 
 DEFAULT_NODES = 2_000_000
 ENTRIES_PER_SLICE = 10_000_000
@@ -30,16 +31,15 @@ def best_support(
     best = truncated_power(matrix, row_sum_scores(matrix), k) if start is None else start
     if not 1 < k < n:
         return best, True
-    require_memory(16 * n * n + 32 * n * k, "The exact search")
-    entries = np.array(matrix, dtype=float)
+    require_memory(matrix.nbytes + 32 * n * k, "The exact search")
     best = np.array(best, dtype=np.int64)
-    record = np.array([block_sum(entries, best)])
-    stack = _root(entries, k)
-    allowance = _allowances(entries, k)
+    record = np.array([block_sum(matrix, best)])
+    stack = _root(matrix, k)
+    allowance = _allowances(matrix, k)
     depth, left = 0, np.inf if budget is None else budget
     while depth >= 0 and left > 0 and not (deadline and deadline.passed):
         nodes = int(min(left, ENTRIES_PER_SLICE // (n + k * k) + 1))
-        depth = _search(entries, allowance, *stack, depth, best, record, nodes)
+        depth = _search(matrix, allowance, *stack, depth, best, record, nodes)
         left -= nodes
     return np.sort(best), depth < 0
 
@@ -54,11 +54,12 @@ def _root(matrix: np.ndarray, k: int) -> tuple[np.ndarray, ...]:
 
 def _allowances(matrix: np.ndarray, k: int) -> np.ndarray:
     """Entry (r, i) is the sum of the r largest entries of row i off the diagonal."""
-    negated = -matrix
-    np.fill_diagonal(negated, np.inf)
-    negated.partition(k - 2, axis=1)
-    allowance = np.zeros((k, len(matrix)))
-    allowance[1:] = -np.sort(negated[:, : k - 1], axis=1).cumsum(axis=1).T
+    allowance, places = np.zeros((k, len(matrix))), np.arange(len(matrix))
+    for band in bands(matrix):
+        negated = -matrix[band]
+        negated[places[: len(negated)], places[band]] = np.inf
+        negated.partition(k - 2, axis=1)
+        allowance[1:, band] = -np.sort(negated[:, : k - 1], axis=1).cumsum(axis=1, dtype=float).T
     return allowance
 
 
@@ -111,7 +112,7 @@ def _search(
     return depth
 
 
-@kernel(inline="always")
+@kernel
 def _rank(
     rows: np.ndarray, gain: np.ndarray, extra: np.ndarray, count: int, leaders: np.ndarray
 ) -> int:
