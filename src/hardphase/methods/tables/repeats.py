@@ -25,9 +25,11 @@ def original_rows(table: np.ndarray) -> np.ndarray:
     of common values alone, such as the zeros of amounts, are never copies.
     """
     every = np.arange(len(table))
-    if count_levels(table[:, :1])[0] == len(table):
-        return every
     cells = np.ascontiguousarray(table + 0.0)  # adding zero turns -0.0 into 0.0
+    words = cells.view(f"u{cells.itemsize}")
+    weights = np.random.default_rng(0).integers(2**64, size=table.shape[1], dtype=np.uint64)
+    if count_levels(words @ weights[:, None])[0] == len(table):  # All checksums differ.
+        return every
     whole_rows = cells.view(f"V{cells[0].nbytes}").ravel()
     _, first, codes = np.unique(whole_rows, return_index=True, return_inverse=True)
     if not LEAST_ORIGINALS <= len(first) < len(table):
