@@ -8,6 +8,7 @@ import scipy
 from hardphase.core.charts import Chart, Curve
 from hardphase.core.reporting import Description, Listing, Reporter, Summary
 from hardphase.core.results import Result
+from hardphase.data.notes import counted
 from hardphase.data.table import as_table
 from hardphase.methods.describing import directions
 from hardphase.methods.describing.words import MOST_LISTED, column_names, cut_short, largest, number
@@ -25,7 +26,7 @@ def _projection(table: Any, result: Result) -> np.ndarray:
 
 def summarise(result: Result) -> Summary:
     """How far from Gaussian the direction is."""
-    sentence = f"One direction among the {len(result.by_position):,} columns"
+    sentence = f"One direction among the {counted(len(result.by_position), 'column')}"
     if (negentropy := result.metrics.get("negentropy")) is not None:
         sentence += f", with a negentropy of {number(negentropy)} (a Gaussian has 0)"
     return Summary(sentence + ".", facts={"components": 1})

@@ -6,6 +6,7 @@ from hardphase.core.channels import ChannelLike
 from hardphase.core.charts import Chart
 from hardphase.core.reporting import Description, Listing, Reporter, Summary
 from hardphase.core.results import Result
+from hardphase.data.notes import counted
 from hardphase.methods.describing import directions
 from hardphase.methods.describing.matrices import SPARE_EIGENVALUES, sorted_matrix, spectrum_chart
 from hardphase.methods.describing.words import Names, named, number, percent
@@ -26,7 +27,7 @@ def summarise(result: Result) -> Summary:
     """The spike's strength, and how well it is known."""
     rank, snr = len(_spikes(result)), result.metrics.get("snr")
     sentence = "One pattern" if rank == 1 else f"{rank} patterns"
-    sentence += f" over the {len(result.by_position):,} rows"
+    sentence += f" over the {counted(len(result.by_position), 'row')}"
     if snr is not None:
         sentence += (
             f", with a signal-to-noise ratio of {number(snr)} (a spectrum shows none below 1)"
