@@ -24,8 +24,8 @@ _SHORT = 6
 def empty_sets(count: int, capacity: int) -> np.ndarray:
     """An array of sets for the integers below `capacity`."""
     needed = max(-(-capacity // 64), 2)
-    # Lengths of the form 2^j or 3 * 2^j keep both the waste and the compilations few.
-    step = 1 << max(needed.bit_length() - 2, 0)
+    # Long sets have 2^j or 3 * 2^j words, which keeps both the waste and the compilations small.
+    step = 1 if needed <= _SHORT else 1 << needed.bit_length() - 2
     dtype = np.dtype([("words", np.uint64, (-(-needed // step) * step,))])
     memory = np.zeros(count * dtype.itemsize + 64, np.uint8)
     start = -memory.ctypes.data % 64

@@ -74,8 +74,8 @@ def picture(graph: CliqueGraph, result: Result) -> list[Chart]:
     strengths = np.where(inside[links[:, 1]], 1.0, 0.0)
     dots = Dots(ring.real, ring.imag, inside - 1, 0.5 + 1.5 * inside, links, strengths)
     tags = networks.name_tags(dots, places[:size], named(graph.names, members, "vertex"))
-    around = f"the {len(shown) - size} other vertices with most ties into it"
-    caption = f"The clique is the inner ring, and the outer one has {around}."
+    around = counted(len(shown) - size, "other vertex", "other vertices")
+    caption = f"The inner ring is the clique; the outer has the {around} with most ties into it."
     ticks = {size / 2: "clique", (size + len(shown)) / 2: "others"}
     return [
         Chart("The clique", "", "", [dots, *tags], bare=True, caption=caption),

@@ -64,10 +64,8 @@ def _pack(
         bands = (count + 63) >> 6
         for i in range(count):
             bit_of[earlier[begin + i]] = _ONE << uint64(i & 63)
-        for i in range(64 * bands):
-            edge = stop = 0
-            if i < count:
-                edge, stop = starts[earlier[begin + i]], starts[earlier[begin + i] + 1]
+        for i in range(count):
+            edge, stop = starts[earlier[begin + i]], starts[earlier[begin + i] + 1]
             work += stop - edge + bands
             # Both lists are sorted, so the neighbours that fall in one word come together.
             for word in range(bands):
@@ -79,25 +77,31 @@ def _pack(
                 rows[top + i, word] = ~bits
         for i in range(count):
             bit_of[earlier[begin + i]] = 0
+        side = 2
+        while side < count and side < 64:
+            side *= 2
         for band in range(bands):
             for word in range(band + 1):
-                _mirror(rows, top + 64 * band, word, top + 64 * word, band)
+                _mirror(rows, top + 64 * band, word, top + 64 * word, band, side)
         top += count
     return done, work
 
 
 @kernel(_nrt=False)
-def _mirror(rows: np.ndarray, top: int, word: int, image_top: int, image_word: int) -> None:
-    """Intersect one tile of 64 x 64 bits with the transpose of another.
+def _mirror(
+    rows: np.ndarray, top: int, word: int, image_top: int, image_word: int, side: int
+) -> None:
+    """Intersect one square tile of bits with the transpose of another.
 
     It swaps ever smaller blocks across the diagonal, in the last 64 rows.
     """
     spare = len(rows) - 64
-    for i in range(64):
+    for i in range(side):
         rows[spare + i, 0] = rows[top + i, word]
-    half, mask = 32, uint64(2**32 - 1)
+    half = side >> 1
+    mask = (_ONE << uint64(half)) - _ONE
     while half:
-        for pair in range(32):
+        for pair in range(side >> 1):
             upper = uint64(spare + pair + (pair & -half))
             lower = upper + uint64(half)
             swap = (rows[upper, 0] >> uint64(half) ^ rows[lower, 0]) & mask
@@ -105,5 +109,5 @@ def _mirror(rows: np.ndarray, top: int, word: int, image_top: int, image_word: i
             rows[lower, 0] ^= swap
         half >>= 1
         mask ^= mask << uint64(half)
-    for i in range(64):
+    for i in range(side):
         rows[image_top + i, image_word] &= rows[spare + i, 0]

@@ -38,7 +38,8 @@ _BRANCHERS = 4
 #: From these densities on, independent sets are cheap to find, and missing edges are few enough to
 #: carry weights. Both take a matrix, and so a limited number of vertices.
 _DENSITY_FOR_PARTITION, _DENSITY_FOR_WEIGHTS, _MATRIX_VERTICES = 0.6, 0.8, 2**VERTEX_BITS
-#: Where it runs, the weighted walk has so many times the share of the other.
+#: Where it runs, the weighted walk has so many times the share of the other walk, or of a search
+#: aimed at the bound.
 _WEIGHTED_SHARE = 3
 #: The partition into independent sets may cost so much work a pair of vertices.
 _PARTITION_WORK = 64
@@ -220,9 +221,10 @@ class Portfolio:
     def run(self) -> None:
         while self.going:
             active = {each: share for each, share in self.searchers.items() if not each.finished}
-            # A clique as large as the bound needs no proof, and the walk is as likely to find it.
+            # A clique as large as the bound needs no proof, and the walk tends to find it first.
             if self._weighted and len(self.teams) > 1:
-                active[self._weighted] = max(active[self._weighted], self._aimed_share)
+                share = _WEIGHTED_SHARE * self._aimed_share
+                active[self._weighted] = max(active[self._weighted], share)
             # Rounds grow with the work done, so that little is lost when one searcher settles it.
             work = min(
                 max(self.spent / 4, _SHORTEST_ROUND), _LONGEST_ROUND, self.budget - self.spent
