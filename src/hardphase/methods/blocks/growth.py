@@ -52,7 +52,8 @@ def resize_support(
     best, record = _mask(matrix, support), -math.inf
     inside, sums = np.zeros(n, bool), np.zeros(n)
     for _ in range(CLEAN_UP_ROUNDS):
-        head, evidence = _best_head(matrix, inside, sums, best, float(centre), float(deviation))
+        head = np.zeros(n, bool)
+        evidence = _best_head(matrix, inside, sums, best, float(centre), float(deviation), head)
         if not evidence > record + 1e-6:
             break
         best, record = head, evidence
@@ -116,8 +117,9 @@ def _best_head(
     present: np.ndarray,
     centre: float,
     deviation: float,
-) -> tuple[np.ndarray, float]:
-    """Of the rows ranked over the `present` set, the head with the most evidence, and that."""
+    head: np.ndarray,
+) -> float:
+    """Of the rows ranked over the `present` set, mark the `head` of most evidence; give that."""
     n, size = len(matrix), _move(matrix, inside, sums, present)
     ranked = _ranking(_means(inside, sums, size), min(2 * size + 8, n - 1))
     pairs, total, log_choices = n * (n - 1) / 2, 0.0, math.log(n)
@@ -130,7 +132,9 @@ def _best_head(
         evidence = _log_likelihood_ratio(total / deviation, within, pairs) - log_choices
         if evidence > record:
             best, record = last + 1, evidence
-    return _members(ranked[:best], n), record
+    for place in range(best):
+        head[ranked[place]] = True
+    return record
 
 
 @kernel

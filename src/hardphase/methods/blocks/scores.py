@@ -103,11 +103,17 @@ class _SupportDenoiser:
         return members, onsager
 
 
-@kernel(fastmath=REORDER)
 def with_expected_size(evidence: np.ndarray, k: float) -> tuple[np.ndarray, np.ndarray, float]:
-    """Shift log-odds so that their probabilities p add up to k; give those too, and sum p (1 - p).
+    """Log-odds shifted so that their probabilities p add up to k, those p, and sum p (1 - p)."""
+    log_odds, probabilities = np.empty((2, len(evidence)))
+    return log_odds, probabilities, _shift(evidence, k, log_odds, probabilities)
 
-    Newton's steps on the log of that sum take a few passes, which share their exponentials while
+
+@kernel(fastmath=REORDER)
+def _shift(evidence: np.ndarray, k: float, against: np.ndarray, probabilities: np.ndarray) -> float:
+    """`against` holds the odds against each row, and in the end its shifted log-odds.
+
+    Newton's steps on the log of sum p take a few passes, which share their exponentials while
     the shift moves little. One that leaves the bracket gives way to bisection.
     """
     even = math.log(k / (len(evidence) - k))
@@ -115,7 +121,6 @@ def with_expected_size(evidence: np.ndarray, k: float) -> tuple[np.ndarray, np.n
     for value in evidence:
         low, high = min(low, even - value - 1), max(high, even - value + 1)
     shift, anchor = min(max(even, low), high), np.inf
-    against, probabilities = np.empty(len(evidence)), np.empty(len(evidence))
     for _ in range(SHIFT_STEPS):
         if abs(shift - anchor) > 100:
             anchor = shift
@@ -133,4 +138,4 @@ def with_expected_size(evidence: np.ndarray, k: float) -> tuple[np.ndarray, np.n
         shift = newton if low < newton < high else (low + high) / 2
     for i in range(len(evidence)):
         against[i] = evidence[i] + used
-    return against, probabilities, total - squares
+    return total - squares

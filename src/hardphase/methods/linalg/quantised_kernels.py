@@ -80,17 +80,22 @@ def pooled(means: np.ndarray, deviations: np.ndarray) -> tuple[float, float]:
     return anchor + shift, unit * math.sqrt(share * squares)
 
 
-@kernel(fastmath=REORDER)
 def at_unit_size(vector: np.ndarray, length: int) -> tuple[np.ndarray, float]:
     """The vector over its mean magnitude, as float32 padded to `length`, and that magnitude."""
-    size, scaled = 0.0, np.zeros(length, f32)
+    scaled = np.zeros(length, f32)
+    return scaled, _scale_into(vector, scaled)
+
+
+@kernel(fastmath=REORDER)
+def _scale_into(vector: np.ndarray, scaled: np.ndarray) -> float:
+    size = 0.0
     for i in range(len(vector)):
         size += abs(vector[i])
     size = max(size / len(vector), 1e-300)
     for i in range(len(vector)):
         entry = vector[i] / size
         scaled[i] = 0 if abs(entry) < _NEGLIGIBLE else entry
-    return scaled, size
+    return size
 
 
 @kernel(fastmath=REORDER)

@@ -69,7 +69,13 @@ def residual_noise(
     if unit == 0:
         return 1.0, False
     unit, rows = max(unit, float(np.finfo(real).tiny)), np.array(vectors.T, real, order="C")
-    parts = over_triangle(_residual_sums, n, matrix, 1 / unit, values / unit, rows)
+
+    def band_sums(first: int, stop: int) -> tuple[np.ndarray, float]:
+        squares, signal = np.zeros((2, n), real)
+        fourth = _residual_sums(first, stop, matrix, 1 / unit, values / unit, rows, signal, squares)
+        return squares.astype(float), fourth
+
+    parts = over_triangle(band_sums, n)
     squares, fourth = (np.sum(column, axis=0) for column in zip(*parts, strict=True))
     total, entries = squares.sum(), n * (n - 1)
     residual_dof = max(entries - rank * (2 * n - rank - 1), 1)
@@ -86,12 +92,18 @@ def residual_noise(
 
 @kernel(fastmath=REORDER)
 def _residual_sums(
-    first: int, stop: int, matrix: np.ndarray, gain: float, values: np.ndarray, vectors: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """For R = gain Y - sum of value v v^T over the rows v of `vectors`: what these rows and their
-    mirror images add to each row's sum of R^2 off the diagonal, and to the sum of R^4."""
-    n, real = len(matrix), matrix.dtype.type
-    squares, signal, fourth = np.zeros(n, real), np.zeros(n, real), 0.0
+    first: int,
+    stop: int,
+    matrix: np.ndarray,
+    gain: float,
+    values: np.ndarray,
+    vectors: np.ndarray,
+    signal: np.ndarray,
+    squares: np.ndarray,
+) -> float:
+    """For R = gain Y - sum of value v v^T over the rows v of `vectors`: add these rows and their
+    mirror images to each row's `squares` of R off the diagonal, and give their sum of R^4."""
+    real, fourth = matrix.dtype.type, 0.0
     for i in range(first, stop):
         for spike in range(1, len(values)):
             weight, carried = real(values[spike] * vectors[spike, i]), real(spike > 1)
@@ -105,4 +117,4 @@ def _residual_sums(
             squares[j] += square
         squares[i] += own
         fourth += 2 * own_fourth
-    return squares.astype(np.float64), fourth
+    return fourth

@@ -27,8 +27,8 @@ def original_rows(table: np.ndarray) -> np.ndarray:
     every = np.arange(len(table))
     cells = np.ascontiguousarray(table + 0.0)  # adding zero turns -0.0 into 0.0
     words = cells.view(f"u{cells.itemsize}")
-    weights = np.random.default_rng(0).integers(2**64, size=table.shape[1], dtype=np.uint64)
-    if count_levels(words @ weights[:, None])[0] == len(table):  # All checksums differ.
+    weights = np.random.default_rng(0).integers(2**64, size=(table.shape[1], 1), dtype=np.uint64)
+    if count_levels(words @ weights)[0] == len(table):  # All checksums differ.
         return every
     whole_rows = cells.view(f"V{cells[0].nbytes}").ravel()
     _, first, codes = np.unique(whole_rows, return_index=True, return_inverse=True)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from hardphase._runtime.limits import require_memory
 
@@ -45,7 +44,7 @@ class LinearStage:
         wide = len(design) < design.shape[1]
         require_memory(16 * design.size + 32 * min(design.shape) ** 2, "VAMP on this design")
         gram = design @ design.T if wide else design.T @ design
-        squares, vectors = scipy.linalg.eigh(gram, driver="evd", check_finite=False)
+        squares, vectors = np.linalg.eigh(gram)
         kept = squares > _RANK_TOLERANCE * squares[-1]
         self.design, self.rows, self.n = design, rows, design.shape[1]
         self.squares, self.values = squares[kept], np.sqrt(squares[kept])

@@ -42,7 +42,8 @@ def exact(
     for _ in range(groups - 2):
         if deadline.passed:
             return cloud.result(cut(merges(cloud.points), groups), "time-limit", optimal=False)
-        best, choice = _add_group(gains, best)
+        before, best, choice = best, np.full(len(best), -np.inf), np.zeros(len(best), np.int64)
+        _add_group(gains, before, best, choice)
         choices.append(choice)
     left = int((best + gains[: len(best) - 1 : -1]).argmax()) if groups > 1 else 0
     labels = left >> np.arange(rows) & 1
@@ -64,10 +65,10 @@ def _subset_inertias(points: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _add_group(gains: np.ndarray, best: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _add_group(
+    gains: np.ndarray, best: np.ndarray, following: np.ndarray, choice: np.ndarray
+) -> None:
     """For every subset, its best split into one more group, and that group."""
-    following = np.full(len(best), -np.inf)
-    choice = np.zeros(len(best), dtype=np.int64)
     for subset in range(1, len(best)):
         # The new group leaves out the lowest member, so that each split is met once.
         others = subset & (subset - 1)
@@ -77,4 +78,3 @@ def _add_group(gains: np.ndarray, best: np.ndarray) -> tuple[np.ndarray, np.ndar
             if total > following[subset]:
                 following[subset], choice[subset] = total, group
             group = (group - 1) & others
-    return following, choice
