@@ -136,6 +136,14 @@ def test_the_bounds_are_sound_on_constraint_problems(planted, rng):
             assert_exact(ordering, graph, peer(graph).clique_number())
 
 
+def test_long_bit_sets_give_the_same_search(rng):
+    for graph in random_bit_graph(150, 0.6, rng), model_rb(14, 9, rng, planted=False):
+        short, long = ordered(graph), ordered(graph)
+        vars(long)["width"] = 500
+        for ordering in short, long:
+            assert_exact(ordering, graph, peer(graph).clique_number())
+
+
 @pytest.mark.parametrize("cycles", [3, 8, 20])
 def test_conflicts_among_many_classes_are_counted_once(cycles, rng):
     lengths = rng.integers(3, 8, cycles)

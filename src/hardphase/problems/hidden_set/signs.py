@@ -24,7 +24,9 @@ class SignedGraph(SparseGraph):
     def __init__(self, graph: SparseGraph, positive: np.ndarray) -> None:
         self.n, self.names = graph.n, graph.names
         self.indptr, self.indices, self.positive = graph.indptr, graph.indices, positive
-        self.starts, self.later = _later_neighbours(graph.indptr, graph.indices)
+        starts, later = np.zeros(graph.n + 1, np.int64), np.empty(graph.edge_count + 1, np.int32)
+        _list_later(graph.indptr, graph.indices, starts, later)
+        self.starts, self.later = starts, later[:-1]
 
     @functools.cached_property
     def weights(self) -> np.ndarray | None:  # type: ignore[override]
@@ -48,7 +50,8 @@ class SignedGraph(SparseGraph):
 
     def centred_sums(self) -> np.ndarray:
         """Each vertex's sum of signs, less the mean sign for each of its edges."""
-        counts = _count_positive(self.starts, self.later, self.positive)
+        counts = np.zeros(self.n, np.int32)
+        _count_positive(self.starts, self.later, self.positive, counts)
         return 2 * (counts - self.positive_share * self.degrees)
 
 
@@ -62,8 +65,9 @@ class CentredSigns:
         self._entries = 2 * (np.arange(2) - graph.noise_share(hidden_share)).astype(np.float32)
 
     def __matmul__(self, vector: np.ndarray) -> np.ndarray:
-        graph = self._graph
-        return _product(graph.starts, graph.later, graph.positive, self._entries, vector)
+        graph, product = self._graph, np.zeros(len(vector), np.float32)
+        _add_product(graph.starts, graph.later, graph.positive, self._entries, vector, product)
+        return product
 
 
 def as_signed_graph(data: Any) -> SignedGraph:
@@ -85,20 +89,21 @@ def require_size(graph: SignedGraph, k: int | None) -> None:
 
 
 @kernel
-def _later_neighbours(indptr: np.ndarray, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    starts, later = np.zeros(len(indptr), np.int64), np.empty(len(indices) // 2 + 1, np.int32)
+def _list_later(
+    indptr: np.ndarray, indices: np.ndarray, starts: np.ndarray, later: np.ndarray
+) -> None:
     count = 0
     for u in range(len(indptr) - 1):
         for place in range(indptr[u], indptr[u + 1]):
             later[uint64(count)] = indices[uint64(place)]
             count += u < indices[uint64(place)]
         starts[u + 1] = count
-    return starts, later[:-1]
 
 
 @kernel
-def _count_positive(starts: np.ndarray, later: np.ndarray, positive: np.ndarray) -> np.ndarray:
-    counts = np.zeros(len(starts) - 1, np.int32)
+def _count_positive(
+    starts: np.ndarray, later: np.ndarray, positive: np.ndarray, counts: np.ndarray
+) -> None:
     for u in range(len(counts)):
         own = 0
         for edge in range(uint64(starts[u]), uint64(starts[u + 1])):
@@ -106,14 +111,17 @@ def _count_positive(starts: np.ndarray, later: np.ndarray, positive: np.ndarray)
             counts[uint32(later[edge])] += sign
             own += sign
         counts[u] += own
-    return counts
 
 
 @kernel(fastmath=REORDER)
-def _product(
-    starts: np.ndarray, later: np.ndarray, positive: np.ndarray, entries: np.ndarray, vector: Any
-) -> np.ndarray:
-    product = np.zeros(len(vector), np.float32)
+def _add_product(
+    starts: np.ndarray,
+    later: np.ndarray,
+    positive: np.ndarray,
+    entries: np.ndarray,
+    vector: np.ndarray,
+    product: np.ndarray,
+) -> None:
     for u in range(len(vector)):
         total, own = float32(0), vector[u]
         for edge in range(uint64(starts[u]), uint64(starts[u + 1])):
@@ -121,4 +129,3 @@ def _product(
             total += entry * vector[v]
             product[v] += entry * own
         product[u] += total
-    return product

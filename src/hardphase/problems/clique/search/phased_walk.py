@@ -4,8 +4,6 @@ The rules follow the phased local search of @pullan2006. For each vertex, the nu
 that it is not adjacent to is kept in bit planes, so a move updates 64 vertices at a time.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy import uint64
 
@@ -127,7 +125,7 @@ def _climb(
 
 
 @kernel(_nrt=False)
-def _choose(offered: np.ndarray, ranks: np.ndarray, stream: np.ndarray) -> Any:
+def _choose(offered: np.ndarray, ranks: np.ndarray, stream: np.ndarray) -> int:
     """A vertex of lowest rank in the set, or -1. A random hash breaks ties."""
     salt = next_word(stream) | _ONE
     lowest = ~uint64(0)
@@ -140,12 +138,12 @@ def _choose(offered: np.ndarray, ranks: np.ndarray, stream: np.ndarray) -> Any:
             lowest = min(
                 lowest, uint64(ranks[vertex]) << uint64(40) | tie_break << uint64(24) | vertex
             )
-    return -1 if lowest == ~uint64(0) else np.int64(lowest & uint64(2**24 - 1))
+    return -1 if lowest == ~uint64(0) else int(np.int64(lowest & uint64(2**24 - 1)))
 
 
 @kernel(_nrt=False)
-def _planes_for(size: int) -> Any:
-    return np.int64(highest_bit(uint64(size) | _ONE)) + 1
+def _planes_for(size: int) -> int:
+    return int(np.int64(highest_bit(uint64(size) | _ONE))) + 1
 
 
 @kernel(_nrt=False)
