@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+import scipy
 from numpy import uint64
 
 from hardphase._runtime.jit import kernel
@@ -66,20 +67,11 @@ def keep_best(state: np.ndarray, best: np.ndarray, trail: np.ndarray, moves: int
         best[variable] = state[variable]
 
 
-@kernel
 def occurrences(starts: np.ndarray, keys: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The transpose of lists of keys below `count`: for each key, the lists that hold it."""
-    offsets, owners = np.zeros(count + 2, np.uint32), np.empty(len(keys), np.uint32)
-    for key in keys:
-        offsets[uint64(key) + uint64(2)] += 1
-    for key in range(count):
-        offsets[key + 2] += offsets[key + 1]
-    for owner in range(len(starts) - 1):
-        for place in range(uint64(starts[owner]), uint64(starts[owner + 1])):
-            slot = uint64(keys[place]) + uint64(1)
-            owners[offsets[slot]] = owner
-            offsets[slot] += 1
-    return offsets[:-1], owners
+    """The transpose of uint32 lists of keys below `count`: for each key, the lists that hold it."""
+    lists = np.ones(len(keys), bool), keys.view(np.int32), starts.view(np.int32)
+    held = scipy.sparse.csr_array(lists, (len(starts) - 1, count)).tocsc()
+    return held.indptr.astype(np.uint32), held.indices.astype(np.uint32)
 
 
 def usual_noise(choices: int) -> float:

@@ -27,41 +27,59 @@ def greedy(graph: Graph, *, rng: Rng = None) -> Result:
 
 def least_degree_order(graph: SparseGraph, rng: np.random.Generator) -> tuple[np.ndarray, int]:
     """The vertices as they are taken, and how many of the first lie in some largest set."""
-    return _least_degree(graph.indptr, graph.indices, rng.permutation(graph.n))
+    shuffled, degrees = rng.permutation(graph.n), graph.degrees.astype(np.int32)
+    # NumPy sorts narrow integers by radix.
+    narrow = degrees.astype(np.min_scalar_type(degrees.max(initial=0)))
+    order = shuffled[np.argsort(narrow[shuffled], kind="stable")].astype(np.int32)
+    places, members = np.empty_like(order), np.empty(graph.n, np.int64)
+    places[order] = np.arange(graph.n)
+    starts, gone = np.append(0, np.bincount(degrees).cumsum()), np.zeros(graph.n, bool)
+    size, safe = _least_degree(
+        graph.indptr,
+        graph.indices,
+        degrees,
+        order,
+        places,
+        starts,
+        gone,
+        np.empty_like(order),
+        members,
+    )
+    return members[:size], safe
 
 
-@kernel
+@kernel(_nrt=False)
 def _least_degree(
-    indptr: np.ndarray, indices: np.ndarray, order: np.ndarray
-) -> tuple[np.ndarray, int]:
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    degrees: np.ndarray,
+    order: np.ndarray,
+    places: np.ndarray,
+    starts: np.ndarray,
+    gone: np.ndarray,
+    removed: np.ndarray,
+    members: np.ndarray,
+) -> tuple[int, int]:
     """The vertices stand sorted by degree in `order`, where degree d begins at `starts[d]`."""
-    n, degrees = len(order), np.diff(indptr).astype(np.int32)
-    starts, places = np.zeros(n + 2, np.int32), np.empty(n, np.int32)
-    starts[1:] = np.cumsum(np.bincount(degrees, minlength=n + 1))
-    for vertex in order[::-1]:
-        starts[degrees[vertex] + 1] -= 1
-        places[vertex] = starts[degrees[vertex] + 1]
-    starts, order = starts[1:], np.empty(n, np.int32)
-    order[places] = np.arange(n)
-    members, gone = np.empty(n, np.int64), np.zeros(n, np.bool_)
     size = safe = 0
-    for front in range(n):
+    for front in range(len(order)):
         vertex = order[front]
         if gone[vertex]:
             continue
         safe += int(safe == size and degrees[vertex] <= 1)
         members[size], size, gone[vertex] = vertex, size + 1, True
-        neighbours = indices[indptr[vertex] : indptr[vertex + 1]]
-        removed = neighbours[~gone[neighbours]]
-        gone[removed] = True
-        for neighbour in removed:
+        count = 0
+        for neighbour in indices[indptr[vertex] : indptr[vertex + 1]]:
+            removed[count], count = neighbour, count + (not gone[neighbour])
+            gone[neighbour] = True
+        for neighbour in removed[:count]:
             for other in indices[indptr[neighbour] : indptr[neighbour + 1]]:
                 if not gone[other]:
                     # It changes places with the first of its degree, and the border moves past it.
-                    first = max(int(starts[degrees[other]]), front + 1)
+                    first = max(starts[degrees[other]], front + 1)
                     rival = order[first]
                     order[places[other]], places[rival] = rival, places[other]
                     order[first], places[other] = other, first
                     starts[degrees[other]] = first + 1
                     degrees[other] -= 1
-    return members[:size], safe
+    return size, safe

@@ -26,7 +26,13 @@ class Clauses:
     @classmethod
     def of(cls, formula: Formula) -> Self:
         """Without the clauses that always or never hold, which no assignment can affect."""
-        return cls(formula.n, *_cleaned(formula.n, formula.starts, formula.literals))
+        starts, literals = (
+            np.zeros(len(formula.starts), np.uint32),
+            np.empty(len(formula.literals), np.uint32),
+        )
+        last_seen = np.full(2 * formula.n, -1, np.int32)
+        count = _clean(formula.starts, formula.literals, last_seen, starts, literals)
+        return cls(formula.n, starts[: count + 1], literals[: starts[count]])
 
     @functools.cached_property
     def widths(self) -> np.ndarray:
@@ -59,13 +65,17 @@ class Partial:
     def fix(self, literals: np.ndarray) -> None:
         """Make each of these literals true, unless it has been decided by then."""
         clauses = self._clauses
-        self.contradicted |= _propagate(
-            clauses.starts, clauses.literals, *clauses.holders, self.values, self._open, literals
+        lists, stack = (
+            (clauses.starts, clauses.literals, *clauses.holders),
+            np.empty(clauses.n, np.int64),
         )
+        self.contradicted |= _propagate(*lists, self.values, self._open, literals, stack)
 
     def rest(self, clauses: Clauses) -> tuple[Clauses, np.ndarray]:
         """What is left of some clauses, and where its literals stood among theirs."""
-        starts, places = _undecided(clauses.starts, clauses.literals, self.values)
+        starts, places = np.zeros(clauses.count + 2, np.uint32), np.empty_like(clauses.literals)
+        count = _undecided(clauses.starts, clauses.literals, self.values, starts, places)
+        starts, places = starts[: count + 1], places[: starts[count]]
         return Clauses(clauses.n, starts, clauses.literals[places]), places
 
     def completed(self, values: np.ndarray) -> np.ndarray:
@@ -74,9 +84,15 @@ class Partial:
 
 
 @kernel
-def _cleaned(n: int, starts: np.ndarray, signed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    kept, literals = np.zeros(len(starts), np.uint32), np.empty(len(signed), np.uint32)
-    last_seen, count = np.full(2 * n, -1, np.int32), 0
+def _clean(
+    starts: np.ndarray,
+    signed: np.ndarray,
+    last_seen: np.ndarray,
+    kept: np.ndarray,
+    literals: np.ndarray,
+) -> int:
+    """Write the clauses that matter to `kept` and `literals`, and return their number."""
+    count = 0
     for clause in range(len(starts) - 1):
         end, tautology = np.int64(kept[count]), False
         for place in range(starts[clause], starts[clause + 1]):
@@ -88,7 +104,7 @@ def _cleaned(n: int, starts: np.ndarray, signed: np.ndarray) -> tuple[np.ndarray
         if end > kept[count] and not tautology:
             count += 1
             kept[count] = end
-    return kept[: count + 1], literals[: kept[count]]
+    return count
 
 
 @kernel
@@ -100,9 +116,10 @@ def _propagate(
     values: np.ndarray,
     not_false: np.ndarray,
     chosen: np.ndarray,
+    stack: np.ndarray,
 ) -> bool:
     """Whether a contradiction arose. `not_false` counts each clause's true and free literals."""
-    stack, contradicted = np.empty(len(values), np.int64), False
+    contradicted = False
     for choice in chosen:
         if values[choice >> 1] != FREE:
             continue
@@ -123,9 +140,13 @@ def _propagate(
 
 @kernel
 def _undecided(
-    starts: np.ndarray, literals: np.ndarray, values: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    kept, places = np.zeros(len(starts) + 1, np.uint32), np.empty(len(literals), np.uint32)
+    starts: np.ndarray,
+    literals: np.ndarray,
+    values: np.ndarray,
+    kept: np.ndarray,
+    places: np.ndarray,
+) -> int:
+    """Write the open clauses' starts and their free literals' places, and return their number."""
     count = begin = 0
     for clause in range(len(starts) - 1):
         end, satisfied = begin, False
@@ -137,4 +158,4 @@ def _undecided(
         stays = (end > begin) & (not satisfied)
         kept[count + 1] = end
         count, begin = count + stays, end if stays else begin
-    return kept[: count + 1], places[:begin]
+    return count

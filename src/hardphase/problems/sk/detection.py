@@ -61,7 +61,7 @@ def log_determinant(matrix: Any, *, alternative: Probability = 0.9) -> float:
         outlier = lanczos(as_operator(shifted), end="bottom", rng=0)
         outliers.append(outlier.value)
         shifted += np.outer(outlier.vector, (1 - outlier.value) * outlier.vector)
-    terms = scipy.linalg.eigvalsh(shifted) if fault else factor.diagonal() ** 2
+    terms = np.linalg.eigvalsh(shifted) if fault else factor.diagonal() ** 2
     terms = np.append(terms, outliers)
     return -float(np.sum(np.log(np.maximum(terms, JUST_INSIDE)) + couplings.n * terms.clip(max=0)))
 

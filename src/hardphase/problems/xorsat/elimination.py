@@ -30,13 +30,7 @@ def elimination(formula: Formula, *, time_limit: Positive | None = None) -> Resu
     """
     deadline, system = Deadline(time_limit), equations_of(formula)
     leaves, degrees = peel(system)
-    holders = occurrences(system.starts, system.variables, system.n)
-    # NumPy sorts narrow integers by radix.
-    commonest = np.argsort(
-        ~degrees.astype(np.min_scalar_type(degrees.max(initial=0))), kind="stable"
-    )
-    core = commonest[: np.count_nonzero(degrees)]
-    order, free, dense = kernels.triangulate(system, *holders, leaves.equations, core)
+    order, free, dense = _triangulated(system, leaves, degrees)
     values = np.zeros(system.n, np.uint8)
     matrix = _dense_system(system, order, free, dense, deadline)
     solution = None if matrix is None else _solve_dense(matrix, len(free), deadline)
@@ -47,6 +41,21 @@ def elimination(formula: Formula, *, time_limit: Positive | None = None) -> Resu
     result = verified(formula, values, status, free=len(free))
     result.metrics["unsatisfiable"] = solution is not None and not result.metrics["solved"]
     return result
+
+
+def _triangulated(
+    system: Equations, leaves: Order, degrees: np.ndarray
+) -> tuple[Order, np.ndarray, np.ndarray]:
+    """In the core: the equations that solve for a variable, the free variables, and the rest."""
+    # NumPy sorts narrow integers by radix.
+    narrow = degrees.astype(np.min_scalar_type(degrees.max(initial=0)))
+    commonest = np.argsort(~narrow, kind="stable")[: np.count_nonzero(degrees)]
+    unknowns, known = np.diff(system.starts), np.zeros(system.n, bool)
+    unknowns[leaves.equations] = 2**31  # So these are never taken up.
+    work = np.zeros((6, max(system.n, len(unknowns)) + 1), np.uint32)
+    holders = occurrences(system.starts, system.variables, system.n)
+    solved, free, dense = kernels.triangulate(system, *holders, commonest, unknowns, known, work)
+    return Order(*work[:2, :solved]), work[2, :free], work[3, :dense]
 
 
 def _dense_system(
@@ -99,4 +108,7 @@ def _solve_dense(matrix: np.ndarray, unknowns: int, deadline: Deadline) -> np.nd
             kernels.add_pivots(rows, sums, found, band, tables)
             if deadline.passed:
                 return None
-    return kernels.back_substitute(matrix, pivots[:rank], unknowns)
+    packed = np.zeros(matrix.shape[1], np.uint64)
+    packed[unknowns // 64] = 1 << unknowns % 64
+    kernels.back_substitute(matrix, pivots[:rank], packed)
+    return np.unpackbits(packed.view(np.uint8), count=unknowns, bitorder="little")

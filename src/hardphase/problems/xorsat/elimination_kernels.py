@@ -5,7 +5,7 @@ from numpy import uint64
 
 from hardphase._runtime.bit_intrinsics import popcount
 from hardphase._runtime.jit import kernel
-from hardphase.problems.xorsat.equations import Equations, Order
+from hardphase.problems.xorsat.equations import Equations
 
 #: Dense rows are worked out this many columns at a time, which keeps that memory linear.
 STRIP_WORDS = 8
@@ -13,7 +13,6 @@ STRIP_BITS = 64 * STRIP_WORDS
 #: Rows are added so many words at a time, which keeps `add_pivots`'s tables in the cache.
 BAND_WORDS = 32
 _ONE = uint64(1)
-_PEELED = 2**31
 
 
 @kernel
@@ -21,27 +20,30 @@ def triangulate(
     system: Equations,
     offsets: np.ndarray,
     holders: np.ndarray,
-    peeled: np.ndarray,
     candidates: np.ndarray,
-) -> tuple[Order, np.ndarray, np.ndarray]:
-    """In the core: the equations that solve for a variable, the free variables, and the rest.
+    unknowns: np.ndarray,
+    known: np.ndarray,
+    work: np.ndarray,
+) -> tuple[int, int, int]:
+    """List the equations that solve for a variable, those pivots, the free variables and the rest.
 
-    When no equation has a single unknown, the next of the `candidates` is declared free.
+    These go to the first four rows of `work`, which starts at zero; their lengths are returned.
+    When no equation has one of its `unknowns` left, the next of the `candidates` is declared free.
     """
-    n, starts, variables, sides = system
-    unknowns, sums = np.empty(len(sides), np.uint32), np.zeros(len(sides), np.uint32)
-    for equation in range(len(sides)):
-        unknowns[equation] = starts[equation + 1] - starts[equation]
-        for place in range(starts[equation], starts[equation + 1]):
-            sums[equation] ^= variables[place]
-    for equation in peeled:
-        unknowns[equation] = _PEELED
-    ready, size = np.empty(len(sides) + 1, np.uint32), uint64(0)
-    for equation in range(len(sides)):
+    equations, pivots, free, dense, ready, sums = (
+        work[0],
+        work[1],
+        work[2],
+        work[3],
+        work[4],
+        work[5],
+    )
+    size = uint64(0)
+    for equation in range(len(unknowns)):
+        for place in range(system.starts[equation], system.starts[equation + 1]):
+            sums[equation] ^= system.variables[place]
         ready[size] = equation
         size += uint64(unknowns[equation] <= 1)
-    equations, pivots, free = np.empty(n, np.uint32), np.empty(n, np.uint32), np.empty(n, np.uint32)
-    dense, known = np.empty(len(sides), np.uint32), np.zeros(n, np.bool_)
     done, tried, solved, freed, left = uint64(0), 0, 0, 0, 0
     while done < size or tried < len(candidates):
         if done < size:
@@ -62,7 +64,7 @@ def triangulate(
             unknowns[holder] -= 1
             sums[holder] ^= variable
             size += uint64(unknowns[holder] == 1)
-    return Order(equations[:solved], pivots[:solved]), free[:freed], dense[:left]
+    return solved, freed, left
 
 
 @kernel(_nrt=False)
@@ -133,14 +135,10 @@ def add_pivots(
 
 
 @kernel
-def back_substitute(matrix: np.ndarray, pivots: np.ndarray, columns: int) -> np.ndarray:
-    """A solution of the echelon rows, whose right-hand side follows the `columns`."""
-    packed, solution = np.zeros(matrix.shape[1], np.uint64), np.zeros(columns, np.uint8)
-    packed[columns // 64] = _ONE << uint64(columns % 64)
+def back_substitute(matrix: np.ndarray, pivots: np.ndarray, packed: np.ndarray) -> None:
+    """Set the pivots' bits in `packed`, so that its product with each echelon row is even."""
     for row in range(len(pivots) - 1, -1, -1):
         total = uint64(0)
         for word in range(len(packed)):
             total ^= matrix[row, word] & packed[word]
-        solution[pivots[row]] = bit = popcount(total) & 1
-        packed[pivots[row] // 64] |= uint64(bit) << uint64(pivots[row] % 64)
-    return solution
+        packed[pivots[row] // 64] |= uint64(popcount(total) & 1) << uint64(pivots[row] % 64)

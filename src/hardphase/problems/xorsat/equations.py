@@ -27,13 +27,25 @@ class Order(NamedTuple):
 
 def equations_of(formula: Formula) -> Equations:
     """A negation moves to the right-hand side, and a variable that stands twice cancels."""
-    return Equations(formula.n, *_reduced(formula.n, formula.starts, formula.literals))
+    starts, sides = (
+        np.zeros(len(formula.starts), np.uint32),
+        np.ones(formula.clause_count, np.uint8),
+    )
+    variables, odd = np.empty(len(formula.literals) + 1, np.uint32), np.zeros(formula.n, np.uint8)
+    _reduce(formula.starts, formula.literals, odd, starts, variables, sides)
+    return Equations(formula.n, starts, variables[: starts[-1]], sides)
 
 
 @kernel
-def _reduced(n: int, starts: np.ndarray, literals: np.ndarray) -> tuple[np.ndarray, ...]:
-    kept, variables = np.zeros(len(starts), np.uint32), np.empty(len(literals) + 1, np.uint32)
-    sides, odd, end = np.ones(len(starts) - 1, np.uint8), np.zeros(n, np.uint8), uint64(0)
+def _reduce(
+    starts: np.ndarray,
+    literals: np.ndarray,
+    odd: np.ndarray,
+    kept: np.ndarray,
+    variables: np.ndarray,
+    sides: np.ndarray,
+) -> None:
+    end = uint64(0)
     for equation in range(len(sides)):
         span = range(uint64(starts[equation]), uint64(starts[equation + 1]))
         for place in span:
@@ -44,26 +56,37 @@ def _reduced(n: int, starts: np.ndarray, literals: np.ndarray) -> tuple[np.ndarr
             end += uint64(odd[variable])
             odd[variable] = 0
         kept[equation + 1] = end
-    return kept, variables[:end], sides
 
 
-@kernel
 def peel(system: Equations) -> tuple[Order, np.ndarray]:
     """Remove equations that hold a variable of their own, for as long as there are any.
 
     Returns them, last removed first, and each variable's number of equations in the core.
     """
+    degrees, sums, equations, pivots = np.zeros((4, system.n), np.uint32)
+    first = _peel(system, degrees, sums, np.empty(system.n + 1, np.uint32), equations, pivots)
+    return Order(equations[first:], pivots[first:]), degrees
+
+
+@kernel
+def _peel(
+    system: Equations,
+    degrees: np.ndarray,
+    sums: np.ndarray,
+    leaves: np.ndarray,
+    equations: np.ndarray,
+    pivots: np.ndarray,
+) -> int:
+    """Fill `equations` and `pivots` from their ends, and return the first place that is filled."""
     n, starts, variables, sides = system
-    degrees, sums = np.zeros(n, np.uint32), np.zeros(n, np.uint32)
     for equation in range(len(sides)):
         for place in range(starts[equation], starts[equation + 1]):
             degrees[variables[place]] += 1
             sums[variables[place]] ^= equation
-    leaves, size = np.empty(n + 1, np.uint32), uint64(0)
+    size = uint64(0)
     for variable in range(n):
         leaves[size] = variable
         size += uint64(degrees[variable] == 1)
-    equations, pivots = np.empty(n, np.uint32), np.empty(n, np.uint32)
     done, first = uint64(0), n
     while done < size:
         leaf, done = leaves[done], done + uint64(1)
@@ -75,7 +98,7 @@ def peel(system: Equations) -> tuple[Order, np.ndarray]:
                 degrees[variable] -= 1
                 sums[variable] ^= equation
                 size += uint64(degrees[variable] == 1)
-    return Order(equations[first:], pivots[first:]), degrees
+    return first
 
 
 @kernel

@@ -94,7 +94,8 @@ class Population:
 
     def _heard(self, fields: np.ndarray) -> tuple[np.ndarray, float, float]:
         """The messages of variables whose true value is 0, their divergence and their entropy."""
-        pool, divergences, entropies = kernels.normalised(fields)
+        pool, (divergences, entropies) = np.empty(fields.shape), np.empty((2, len(fields)))
+        kernels.normalise(fields, pool, divergences, entropies)
         if self.factor.balanced:
             return pool, float(divergences.mean()), float(entropies.mean())
         # The true value is drawn from the plain message, so 0 has that chance.

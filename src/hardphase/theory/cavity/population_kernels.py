@@ -127,14 +127,15 @@ def random_sums(
 
 
 @kernel(fastmath=REORDER)
-def normalised(fields: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def normalise(
+    fields: np.ndarray, pool: np.ndarray, divergences: np.ndarray, entropies: np.ndarray
+) -> None:
     """Messages from sums of log likelihood ratios (layer 0) and of log plain messages (layer 1).
 
     With them come each one's divergence from its plain message, and that one's entropy.
     """
     size, values, layers = fields.shape
-    pool, logs = np.empty(fields.shape), np.zeros((layers, values))
-    divergences, entropies = np.zeros(size), np.full(size, math.log(values))
+    logs, uniform = np.empty((layers, values)), -math.log(values)
     for member in range(size):
         for layer in range(layers - 1, -1, -1):
             top, total = -np.inf, 0.0
@@ -150,13 +151,12 @@ def normalised(fields: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             for a in range(values):
                 pool[member, a, layer] /= total
                 logs[layer, a] -= top
-        entropy = 0.0
+        divergence = entropy = 0.0
         for a in range(values):
-            plain = logs[1, a] if layers > 1 else -entropies[member]
-            divergences[member] += pool[member, a, 0] * (logs[0, a] - plain)
+            plain = logs[1, a] if layers > 1 else uniform
+            divergence += pool[member, a, 0] * (logs[0, a] - plain)
             entropy -= pool[member, a, layers - 1] * plain
-        entropies[member] = entropy
-    return pool, divergences, entropies
+        divergences[member], entropies[member] = divergence, entropy
 
 
 @kernel

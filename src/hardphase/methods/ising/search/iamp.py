@@ -20,16 +20,21 @@ Control = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 @kernel(fastmath=REORDER)
 def _advance(
-    control: Control, step: int, field: np.ndarray, cavity: np.ndarray, magnetisations: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """One step of X and m, in place, along the noise `field`. Gives dm and the mean gain."""
+    control: Control,
+    step: int,
+    field: np.ndarray,
+    cavity: np.ndarray,
+    magnetisations: np.ndarray,
+    increment: np.ndarray,
+) -> float:
+    """One step of X and m, in place, along the noise `field`. Sets dm; gives the mean gain."""
     grid, drifts, gains = control[0], control[1][step], control[2][step]
     n, interval, one = len(field), 1 / len(control[1]), np.uint32(1)
     power = 0.0
     for spin in range(n):
         power += np.float64(field[spin]) ** 2
     stretch = math.sqrt(interval * n / power) if power else 0.0
-    increment, total, squares = np.empty(n, np.float32), 0.0, 0.0
+    total = squares = 0.0
     origin, density, end = grid[0], 1 / (grid[1] - grid[0]), len(grid) - 1.001
     for spin in range(n):
         place = (cavity[spin] - origin) * density
@@ -46,7 +51,7 @@ def _advance(
     for spin in range(n):
         increment[spin] *= shrink
         magnetisations[spin] += increment[spin]
-    return increment, shrink * total / n
+    return shrink * total / n
 
 
 def incremental_amp(
@@ -72,7 +77,8 @@ def incremental_amp(
     def denoise(field: np.ndarray, last: np.ndarray, step: int) -> tuple[np.ndarray, float]:
         if centred:
             field -= mean * last.sum()
-        increment, gain = _advance(control, step + 1, field, cavity, magnetisations)
+        increment = np.empty(len(field), np.float32)
+        gain = _advance(control, step + 1, field, cavity, magnetisations, increment)
         return increment, scale * gain
 
     start = cavity.astype(np.float32)
