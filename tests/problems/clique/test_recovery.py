@@ -179,3 +179,12 @@ def test_spectral_gives_up_early_only_without_an_outlier(monkeypatch):
     assert run(32)[1] == 4
     assert run(32, tolerance=1e-2)[1] > 15
     assert run(90)[0] == 90
+
+
+def test_spectral_finds_a_clique_that_the_degrees_do_not_show(rng):
+    instance = hp.PlantedClique(n=2000, k=80).sample(rng)
+    matrix, others = np.asarray(instance.data, bool), np.setdiff1d(range(2000), instance.truth)
+    for member in instance.truth:
+        cut = rng.choice(others[matrix[member, others]], 40, replace=False)
+        matrix[member, cut] = matrix[cut, member] = False
+    assert np.array_equal(hp.clique.spectral(matrix, 80, rng=rng).answer, instance.truth)
