@@ -15,6 +15,7 @@ from hardphase.io.source import PathLike
 from hardphase.io.unfinished import unfinished
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_HAZARD = re.compile(r"^[#%]|[;\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|[+-]inf", re.A)
 
 
@@ -59,8 +60,8 @@ def write_csv(frame: Any, path: PathLike) -> None:
     hazard = False
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "biufmM":
-            column = np.fromiter(map(as_text, frame.iloc[:, position]), object)
-            hazard |= any(isinstance(v, str) and re.search(r"^[#%]|[;\t\r]", v) for v in column)
+            column = np.fromiter(map(as_text, frame.iloc[:, position].tolist()), object)
+            hazard |= any(isinstance(cell, str) and _HAZARD.search(cell) for cell in column)
             safe.isetitem(position, column)
     safe.columns = [as_text(name) for name in frame.columns]
     # Quotes keep such text from being read as a comment, or as two cells in another country.

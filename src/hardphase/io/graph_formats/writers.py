@@ -73,7 +73,8 @@ def write_graph(file: IO[bytes], graph: Graph, extension: str) -> np.ndarray:
     if form == "npy":
         _write_adjacency(file, graph)
     elif form in _LISTS:
-        separator, quoted = _LISTS[form], np.fromiter(map(_quoted, names), object)
+        separator = _LISTS[form]
+        quoted = np.fromiter(map(_quoted, names), object) if keeps_names else ids
         if separator != " " or (names != ids).any():
             file.write(
                 separator.join(["source", "target", "weight"][: 2 + weighted]).encode() + b"\n"
