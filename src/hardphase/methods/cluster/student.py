@@ -151,7 +151,10 @@ class StudentMixture:
             shares = self.posterior(Points(rows[block], blur))[0]
             if owners is not None:
                 shares = np.eye(owners.max() + 1, dtype=np.float32)[:, owners] @ shares
-            labels[block], confidence[block] = shares.argmax(axis=0), shares.max(axis=0)
+            # NumPy's argmax down the columns would take longer than the posterior.
+            confidence[block] = highest = shares.max(axis=0)
+            numbers = np.arange(len(shares), dtype=np.int32)[:, None]
+            labels[block] = ((shares == highest) * numbers).max(axis=0)
         return labels, confidence
 
 

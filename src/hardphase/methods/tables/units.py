@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from hardphase.data.table import residuals
+from hardphase.methods.tables.wild_kernels import ranges
 
 
 def standardised(
@@ -19,7 +20,7 @@ def standardised(
     # Taking off the first row makes a constant column exactly zero.
     points = np.subtract(table, table[0], order="C")
     # In units of its peak, no column's squares overflow.
-    peaks = np.maximum(points.max(axis=0), -points.min(axis=0))
+    peaks = np.abs(ranges(points)).max(axis=0)
     points /= np.where(peaks > 0, peaks, 1)
     points -= points.mean(axis=0)
     units = peaks * np.sqrt(np.einsum("ij,ij->j", points, points) / len(points))
