@@ -260,3 +260,15 @@ def test_a_report_shows_groups_that_lie_in_the_weights_alone():
     table = describe(as_ties(graph), hp.Result(np.arange(6) // 3)).listings[0]
     row = dict(zip(table.header, table.rows[0], strict=True))
     assert (row["ties inside"], row["weight inside"]) == ("40%", "80%")
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_leaving_out_chance_triangles_adds_no_groups(seed):
+    graph = hp.StochasticBlockModel(n=20000, mean_degree=30, snr=2, groups=4).sample(seed).data
+    assert hp.sbm.count_groups(graph, rng=0) == 4
+
+
+def test_an_eigenvalue_too_many_is_taken_back_on_a_large_graph(monkeypatch):
+    graph = hp.StochasticBlockModel(n=12000, mean_degree=10, snr=2).sample(0).data
+    monkeypatch.setattr("hardphase.problems.sbm.networks.inference.outlier_count", lambda *_: 3)
+    assert hp.sbm.count_groups(graph, rng=0) == 2

@@ -26,6 +26,12 @@ class Blocks:
         return cls(affinity, np.full(groups, 1 / groups))
 
     @property
+    def snrs(self) -> np.ndarray:
+        """Those of the contrasts between groups, rising. The Kesten-Stigum bound of each is 1."""
+        strengths = np.sort(np.abs(np.linalg.eigvals(self.affinity * self.fractions)))
+        return strengths[:-1] ** 2 / (strengths[-1] or 1)
+
+    @property
     def form(self) -> Form:
         """The cheapest form that the affinity matrix has."""
         same = np.eye(len(self.affinity), dtype=bool)

@@ -76,14 +76,15 @@ def _with_little_closure(ties: Ties, contest: Contest) -> Inference:
     many, most, layers = constants.MANY_GROUPS, most_outliers(graph.n), contest.layers
     hubs = layers.graph.degrees > constants.HUB * math.sqrt(2 * graph.edge_count)
     thinned = contest.code.without_closure(constants.LITTLE_CLOSURE, ~hubs)
-    count = groups or outlier_count(thinned, many, rng, deadline)
+    opened = layers.graph.edge_count - thinned.edge_count
+    count = groups or outlier_count(thinned, many, rng, deadline, opened)
     # On a large plain graph, local moves find nothing that a few eigenvalues have not shown.
     if not ties.plain or hubs.any() or contest.runs > 1 or count >= many:
         contest.run()
     if contest.supported >= (many if ties.plain else 2):
         return _by_code(contest)
     if count == many and not groups:
-        count = outlier_count(thinned, most, rng, deadline)
+        count = outlier_count(thinned, most, rng, deadline, opened)
     count = groups or max(count, contest.supported)
     if not 1 < count <= most or (deadline.passed and contest.candidates):
         return _by_code(contest)
@@ -97,8 +98,9 @@ def _with_little_closure(ties: Ties, contest: Contest) -> Inference:
         return Inference(contest.code.beyond_strata(score, labels), contest, fit)
 
     found = by_bp(count)
-    if not groups and count > 2 and contest.runs > 1:
-        # The last eigenvalue may have left the bulk by chance.
+    # The last eigenvalue may have left the bulk by chance, surely so if the fit cannot explain it.
+    unexplained = found.fit is not None and found.fit.blocks.snrs[0] < 1
+    if not groups and count > 2 and (contest.runs > 1 or (unexplained and not deadline.passed)):
         found = max(found, by_bp(count - 1), key=lambda each: each.score)
     bar = _by_code(contest).score if ties.plain else constants.EVIDENCE
     return found if found.score > bar or not contest.candidates else _by_code(contest)

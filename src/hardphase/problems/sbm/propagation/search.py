@@ -90,8 +90,7 @@ class PropagationSearch:
 
     def _may_be_trapped(self, fit: BetheFit) -> bool:
         """Strong couplings can freeze a random start with two groups merged and one split."""
-        strengths = np.sort(np.abs(np.linalg.eigvals(fit.blocks.affinity * fit.blocks.fractions)))
-        strong = strengths[-2] ** 2 > 3 * strengths[-1]
+        strong = fit.blocks.snrs[-1] > 3
         return bool(strong and (self.groups > 2 or self.graph.n < 10_000 or fit.status != "ok"))
 
     def _spectral_labels(self) -> Iterator[np.ndarray]:

@@ -66,4 +66,4 @@ def negative_eigenvalues(graph: Graph, rng: np.random.Generator, deadline: Deadl
     """Those of H(r) and H(-r), from the better-conditioned matrix that `outliers` describes."""
     r = bulk_radius(graph)
     matrix = Adjacency(graph, scales=np.sqrt(r / (graph.degrees + r * r - 1)))
-    return max(beyond(matrix, 1.0, most_outliers(graph.n), rng, deadline), 1)
+    return max(beyond(matrix, 1.0, 1.0, most_outliers(graph.n), rng, deadline), 1)

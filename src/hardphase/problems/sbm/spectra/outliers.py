@@ -12,7 +12,7 @@ import numpy as np
 from hardphase._runtime.limits import Deadline
 from hardphase.data.graphs.graph import Graph
 from hardphase.methods.linalg.lanczos import lanczos
-from hardphase.problems.sbm.degrees import DegreeModel
+from hardphase.problems.sbm.degrees import DegreeModel, excess_degree
 from hardphase.problems.sbm.spectra.operators import (
     Adjacency,
     Deflated,
@@ -47,25 +47,35 @@ def bulk_edge(graph: Graph) -> float:
     return math.sqrt(1 - 2 * graph.edge_count / max(linked * (linked - 1), 1))
 
 
-def outlier_count(graph: Graph, most: int, rng: np.random.Generator, deadline: Deadline) -> int:
+def outlier_count(
+    graph: Graph, most: int, rng: np.random.Generator, deadline: Deadline, opened: int = 0
+) -> int:
     """One more than the eigenvalues of `regularised` that leave its bulk; at most `most`.
 
     The edge wanders on the scale n^(-2/3), by the law of Tracy and Widom, and the bar is one such
-    unit beyond it.
+    unit beyond it. If triangles were `opened`, up to d^3 / 6 of them were due to chance. The lack
+    of t of those skews the bulk, whose lower edge moves out by 3 t / (n d^(3/2)).
     """
     if not graph.edge_count:
         return 1
     bar = bulk_edge(graph) + graph.n ** (-2 / 3)
-    return 1 + beyond(regularised(graph), bar, most - 1, rng, deadline)
+    degree = excess_degree(graph) or 1.0
+    skew = 3 * min(opened, degree**3 / 6) / (graph.n * degree**1.5)
+    return 1 + beyond(regularised(graph), bar, bar + skew, most - 1, rng, deadline)
 
 
 def beyond(
-    operator: Linear, bar: float, most: int, rng: np.random.Generator, deadline: Deadline
+    operator: Linear,
+    top: float,
+    bottom: float,
+    most: int,
+    rng: np.random.Generator,
+    deadline: Deadline,
 ) -> int:
-    """How many eigenvalues exceed `bar` in magnitude, up to `most`. Those found are deflated."""
+    """How many eigenvalues lie over `top` or under -`bottom`, up to `most`, by deflation."""
     count, tolerance = 0, min(0.01, operator.shape[0] ** -0.5)
-    ends: dict[End, int] = {"top": 1, "bottom": -1}
-    for end, sign in ends.items():
+    ends: dict[End, tuple[int, float]] = {"top": (1, top), "bottom": (-1, bottom)}
+    for end, (sign, bar) in ends.items():
         asked = 1
         while count < most and not deadline.passed:
             asked = min(asked, most - count)
