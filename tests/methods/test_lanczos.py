@@ -78,6 +78,18 @@ def test_failures_are_reported():
         lanczos(np.zeros((0, 0)), rng=0)
 
 
+@pytest.mark.parametrize(("end", "sign"), [("top", 1), ("bottom", -1)])
+def test_it_stops_at_the_first_step_beyond_a_level(end, sign):
+    matrix = sign * np.diag(np.append(np.linspace(-2, 2, 499), 2.1))
+    early = lanczos(matrix, rng=0, end=end, tolerance=1e-9, beyond=sign * 2.02)
+    before = lanczos(matrix, rng=0, end=end, tolerance=1e-9, max_steps=early.steps - 1)
+    assert sign * before.value < 2.02 < sign * early.value
+    assert early.status == "not-converged"
+    assert lanczos(matrix, rng=0, end=end, beyond=sign * 2.2).value == pytest.approx(
+        sign * 2.1, 1e-4
+    )
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("outliers", [[1.001, 1.002], [1.02, 1.5, 30]])
 def test_a_long_run_keeps_its_vectors_orthogonal_and_its_residuals_true(outliers, dtype):

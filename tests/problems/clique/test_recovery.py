@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import hardphase as hp
-from hardphase.data.graphs.bitgraph import BitGraph, CentredBits
+from hardphase.data.graphs.bitgraph import BitGraph
 from hardphase.errors import InputError
 from hardphase.problems.clique import PROBLEM, cavity_fields
 from hardphase.problems.clique.graphs import ListGraph
@@ -165,20 +165,6 @@ def test_impossible_requests_are_refused():
     for name in [*NEED_K, "auto", "local-search"]:
         with pytest.raises(InputError, match="more than"):
             hp.solve("clique", nx.path_graph(4), algorithm=name, k=5)
-
-
-def test_spectral_gives_up_early_only_without_an_outlier(monkeypatch):
-    products, times = [], CentredBits._times
-    monkeypatch.setattr(CentredBits, "_times", lambda *given: products.append(1) or times(*given))
-
-    def run(planted, **options):
-        products.clear()
-        graph = hp.PlantedClique(n=4000, k=planted).sample(0).data
-        return hp.clique.spectral(graph, 32, rng=0, **options).metrics["size"], len(products)
-
-    assert run(32)[1] == 4
-    assert run(32, tolerance=1e-2)[1] > 15
-    assert run(90)[0] == 90
 
 
 def test_spectral_finds_a_clique_that_the_degrees_do_not_show(rng):

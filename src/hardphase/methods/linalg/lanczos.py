@@ -10,9 +10,8 @@ from hardphase._runtime.limits import Deadline, require_memory
 from hardphase.core.results import Status
 from hardphase.core.validation import Rng
 from hardphase.errors import InputError
-from hardphase.methods.linalg.lanczos_kernels import orthonormalise, top_ritz_pair
+from hardphase.methods.linalg.lanczos_kernels import lies_above, orthonormalise, top_ritz_pair
 
-MAX_STEPS = 2000
 _SPARE_VECTORS = 40
 _LONGEST_WAIT = 8
 #: Rounding blurs a repeated eigenvalue, and leaves up to this share of an exhausted space's image.
@@ -50,8 +49,9 @@ def lanczos(
     rng: Rng,
     end: Literal["top", "bottom"] = "top",
     tolerance: float = 1e-3,
-    max_steps: int = MAX_STEPS,
+    max_steps: int = 2000,
     start: np.ndarray | None = None,
+    beyond: float | None = None,
     deadline: Deadline | None = None,
 ) -> Eigenpairs:
     """The `count` largest or smallest eigenvalues of a symmetric operator, with their vectors.
@@ -59,6 +59,7 @@ def lanczos(
     Lanczos's iteration, kept orthogonal to rounding, with thick restarts; in float32 if that is
     the operator's `dtype` and otherwise in float64. It stops once |A v - value v| is at most
     `tolerance` |value| for every pair. Each vector's entry of largest magnitude is positive.
+    Given `beyond`, it also stops, converged or not, once its first value is more extreme than that.
     Past the `deadline` it stops with the best pairs so far.
 
     The iteration sees only what its start (random by default) has weight on, and so may count a
@@ -77,12 +78,14 @@ def lanczos(
         if not space.extend():
             nothing = np.full(count, np.nan)
             return Eigenpairs(nothing, np.zeros((n, count)), nothing, "diverged", step)
+        passed = beyond is not None and space.reaches(beyond)
         late = deadline is not None and deadline.passed
+        passed = passed or late
         due = step >= next_check and settled is None
         if due and count == 1 and (excess := space.top_excess(tolerance)) > 1:
             due, next_check = False, step + _wait(excess, space.size, n)
         if space.size >= count and (
-            due or late or space.exhausted or space.full or step == last_step
+            due or passed or space.exhausted or space.full or step == last_step
         ):
             values, rotation, residuals = space.ritz_pairs()
             wanted = np.maximum(tolerance * np.abs(values[:count]), space.rounding)
@@ -93,7 +96,7 @@ def lanczos(
                 repeated = settled is not None and (values[:count] - settled <= wanted).all()
                 complete, settled = count == 1 or space.size == n or repeated, values[:count]
             converged = complete and excess <= 1
-            if converged or late or step == last_step:
+            if converged or passed or step == last_step:
                 break
             next_check = step + _wait(excess, space.size, n)
             if space.full:
@@ -169,6 +172,11 @@ class _KrylovSpace:
         self.projection[last, last] = self.sign * diagonal
         self.projection[last + 1, last] = self.link
         return True
+
+    def reaches(self, level: float) -> bool:
+        """Whether a Ritz value lies at `level` or beyond."""
+        pivots, ratios = np.empty(self.size + 1), np.empty(self.size)
+        return not lies_above(self.sign * level, self.projection, self.kept, pivots, ratios)
 
     def top_excess(self, tolerance: float) -> float:
         """The top pair's residual over the one wanted, at far less cost than `ritz_pairs`."""

@@ -93,11 +93,11 @@ def top_ritz_pair(projection: np.ndarray, size: int, kept: int) -> tuple[float, 
     high = low + width
     for _ in range(30):
         middle = low / 2 + high / 2
-        if _lies_above(middle, projection, kept, pivots, ratios):
+        if lies_above(middle, projection, kept, pivots, ratios):
             high = middle
         else:
             low = middle
-    _lies_above(high, projection, kept, pivots, ratios)
+    lies_above(high, projection, kept, pivots, ratios)
     for _ in range(2):
         for i in range(size):
             vector[max(i + 1, kept)] += ratios[i] * vector[i]
@@ -109,7 +109,7 @@ def top_ritz_pair(projection: np.ndarray, size: int, kept: int) -> tuple[float, 
 
 
 @kernel
-def _lies_above(
+def lies_above(
     level: float, projection: np.ndarray, kept: int, pivots: np.ndarray, ratios: np.ndarray
 ) -> bool:
     """Whether level I - projection is positive definite. If so, its factors are filled in."""
