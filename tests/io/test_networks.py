@@ -308,8 +308,6 @@ def test_a_multiline_adjacency_list_is_not_read_as_a_plain_one(tmp_path):
     ("name", "cells", "weighted"),
     [
         ("passengers", range(20), True),
-        ("calls", [1, 2, 3, 2] * 5, True),
-        ("married", [0, 1] * 10, False),
         ("edge_type", [1, 2, 3, 2] * 5, False),
     ],
 )
@@ -320,3 +318,15 @@ def test_counts_are_weights_but_codes_are_not(name, cells, weighted, file):
     assert hp.as_graph(network).edge_count == 20
     with pytest.raises(hp.InputError, match="may be weights or not"):
         hp.solve("maxcut", network)
+
+
+@pytest.mark.parametrize(
+    ("names", "cells"), [("calls", "{few}"), ("married", "{flag}"), ("calls,texts", "{v},{few}")]
+)
+def test_a_column_that_may_be_weights_or_codes_stops_what_uses_weights(names, cells, file):
+    rows = (f"v{v},v{v + 1},{cells.format(v=v, few=v % 3 + 1, flag=v % 2)}\n" for v in range(20))
+    network = hp.read_graph(file(f"from,to,{names}\n{''.join(rows)}"))
+    with pytest.raises(hp.InputError, match=f"--weight '{names.split(',')[0]}'"):
+        hp.detect("sbm", network)
+    assert hp.solve("sbm", network, weights=False).metrics["groups"] >= 1
+    assert hp.as_graph(network).edge_count == 20

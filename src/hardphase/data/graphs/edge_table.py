@@ -28,7 +28,7 @@ _PEER = re.compile(r"friend|follow|neighbo|contact|partner|parent|manager|other|
 MAY_BE_NEGATIVE = re.compile(r"[-\u2212(].*\d|\d-").search
 _SIGN = re.compile(r"([+-]?[01](\.0)?|[+-]|pos(itive)?|neg(ative)?)?", re.I)
 _HEAD, _SPREAD = 200, 2000
-#: So few whole numbers from 0 up are more likely the codes of categories than counts.
+#: So few whole numbers may be the codes of categories as well as counts.
 _MOST_CODES = 10
 
 
@@ -197,7 +197,8 @@ def with_weights(
     """The ties, weighted by one of their attributes, of which `samples` has some values as text.
 
     That is the attribute that the user names, or one called like a weight, or the only one of
-    numbers, unless those look like codes. Whole numbers under an unknown name leave a `doubt`.
+    numbers that is not called like a category. If there are several such, or it has only a few
+    whole numbers, the weights are unknown (NaN), which stops whatever uses them.
     """
     if reading.weight == "none":
         return bare
@@ -208,20 +209,21 @@ def with_weights(
     spoilt = [name for name in samples if key_of(name) == "weight" and any(samples[name])]
     called = [name for name in numeric if _WEIGHT.fullmatch(key_of(name)) or not named] + spoilt
     called.sort(key=lambda name: ("weight" not in name.casefold(), name in signs))
-    doubt = None
+    doubt, unknown = None, False
     if reading.weight is not None:
         called = [choose("edge attribute", reading.weight, {name: name for name in samples})]
     elif signs and signs[0] not in numeric:
         raise InputError(f"Write {shown(signs[0])} as 1 and -1, or pass --weight none.")
     elif not called and others:
         unsigned = [name for name in others if name not in signs]
-        measured = len(unsigned) == 1 and _is_measure(samples[unsigned[0]])
-        counts = len(unsigned) == 1 and _may_be_counts(unsigned[0], samples[unsigned[0]])
-        called = unsigned if measured or counts else signs
-        if unsigned and not measured:
+        amounts = [name for name in unsigned if not _CODE.search(name.casefold())]
+        sole = samples[amounts[0]] if len(amounts) == 1 else ()
+        called = amounts if _is_measure(sole) or len({*sole}) > _MOST_CODES else signs
+        unknown = bool(amounts) and not called
+        if unsigned and not _is_measure(sole):
             doubt = (
-                f"The edges' {listed(unsigned)} may be weights or not. "
-                f"Pass --weight {shown(unsigned[0])} to use that, or --weight none."
+                f"The edges' {listed(amounts or unsigned)} may be weights or not. "
+                f"Pass --weight {shown((amounts or unsigned)[0])} to use that, or --weight none."
             )
     if called and reading.weight is None and named and "weight" not in called[0].casefold():
         reading.note(f"Took {shown(called[0])} as the weights; --weight none leaves it out.")
@@ -229,6 +231,8 @@ def with_weights(
     if unused := [name for name in samples if name not in used]:
         mend = "; --weight names the weights" if doubt and not called else ""
         reading.note(f"Left out the edges' {'' if named else 'columns '}{listed(unused)}{mend}.")
+    if unknown:
+        return bare.replaced(values=np.full(len(bare.sources), np.nan), doubt=doubt)
     values = numbers(called[0]) if called else None
     for sign in used - {*called[:1]}:
         values = np.abs(np.asarray(values)) * np.sign(numbers(sign))
@@ -250,12 +254,6 @@ def _holds_signs(name: str, words: Sequence[str]) -> bool:
 
 def _is_measure(words: Sequence[str]) -> bool:
     return any(is_number(word) and not whole_number(word).isdigit() for word in words)
-
-
-def _may_be_counts(name: str, words: Sequence[str]) -> bool:
-    """Whether whole numbers can count something, as passengers or calls do."""
-    distinct = {whole_number(word) for word in words}
-    return not (_CODE.search(name.casefold()) or ("0" in distinct and len(distinct) <= _MOST_CODES))
 
 
 def _stems(name: str) -> set[str]:
