@@ -18,6 +18,7 @@ from hardphase.problems.sbm.networks.layers import Layers
 from hardphase.problems.sbm.networks.ties import Ties, as_ties
 from hardphase.problems.sbm.planting import plant_groups
 from hardphase.problems.sbm.reporting import describe
+from hardphase.problems.sbm.spectra.outliers import outlier_count
 
 N = 160
 LABELS = np.arange(N) % 4
@@ -272,3 +273,9 @@ def test_an_eigenvalue_too_many_is_taken_back_on_a_large_graph(monkeypatch):
     graph = hp.StochasticBlockModel(n=12000, mean_degree=10, snr=2).sample(0).data
     monkeypatch.setattr("hardphase.problems.sbm.networks.inference.outlier_count", lambda *_: 3)
     assert hp.sbm.count_groups(graph, rng=0) == 2
+
+
+def test_faint_groups_are_counted_although_the_bulk_hides_their_eigenvalues():
+    graph = hp.StochasticBlockModel(n=4000, mean_degree=30, snr=1.5, groups=10).sample(0).data
+    assert outlier_count(graph, 32, np.random.default_rng(0), Deadline(None)) < 10
+    assert hp.sbm.count_groups(graph, rng=0) == 10

@@ -35,6 +35,9 @@ LITTLE_CLOSURE = 0.05
 HUB = 2
 #: With under this share of its edges in triangles, a graph needs no fit of closure to tell that.
 TREE_LIKE = 0.01
+#: k groups whose snr is within this many times (k / n)^(1/3) of 1, the width of the transition, may
+#: have eigenvalues inside the bulk. Some were seen there up to 4.6.
+CRITICAL_WINDOW = 5
 #: Degrees whose variance is over this many times their mean are not Poisson, and are corrected for.
 OVERDISPERSION = 1.25
 

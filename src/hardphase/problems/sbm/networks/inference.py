@@ -1,6 +1,7 @@
 """From a network to its best partition and that partition's score, for `auto` and for the test."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +32,11 @@ class Inference:
         if self.fit is None:
             return self.contest.supported if self.contest else 1
         return self.fit.marginals.shape[1] if self.score >= constants.EVIDENCE else 1
+
+    @property
+    def least_snr(self) -> float:
+        """That of the faintest contrast between the groups that BP has fitted."""
+        return 0.0 if self.fit is None else float(self.fit.blocks.snrs[0])
 
     @property
     def scores(self) -> dict[int, float]:
@@ -76,7 +82,7 @@ def _with_little_closure(ties: Ties, contest: Contest) -> Inference:
     many, most, layers = constants.MANY_GROUPS, most_outliers(graph.n), contest.layers
     hubs = layers.graph.degrees > constants.HUB * math.sqrt(2 * graph.edge_count)
     thinned = contest.code.without_closure(constants.LITTLE_CLOSURE, ~hubs)
-    opened = layers.graph.edge_count - thinned.edge_count
+    opened = max(graph.edge_count - thinned.edge_count - layers.graph.degrees[hubs].sum(), 0)
     count = groups or outlier_count(thinned, many, rng, deadline, opened)
     # On a large plain graph, local moves find nothing that a few eigenvalues have not shown.
     if not ties.plain or hubs.any() or contest.runs > 1 or count >= many:
@@ -97,13 +103,32 @@ def _with_little_closure(ties: Ties, contest: Contest) -> Inference:
         labels = fit.marginals.argmax(axis=1)[layers.linked]
         return Inference(contest.code.beyond_strata(score, labels), contest, fit)
 
-    found = by_bp(count)
-    # The last eigenvalue may have left the bulk by chance, surely so if the fit cannot explain it.
-    unexplained = found.fit is not None and found.fit.blocks.snrs[0] < 1
-    if not groups and count > 2 and (contest.runs > 1 or (unexplained and not deadline.passed)):
-        found = max(found, by_bp(count - 1), key=lambda each: each.score)
+    found = by_bp(count) if groups else _recounted(by_bp, count, most, contest)
     bar = _by_code(contest).score if ties.plain else constants.EVIDENCE
     return found if found.score > bar or not contest.candidates else _by_code(contest)
+
+
+def _recounted(
+    by_bp: Callable[[int], Inference], count: int, most: int, contest: Contest
+) -> Inference:
+    """BP's best fit near a count of eigenvalues, which chance can raise and the bulk can hide.
+
+    A fit explains its count if each of its contrasts passes the Kesten-Stigum bound.
+    """
+    found, n = by_bp(count), contest.layers.graph.n
+    doubtful = count > 2 and (contest.runs > 1 or found.least_snr < 1)
+    if doubtful and not contest.deadline.passed and (fewer := by_bp(count - 1)).score > found.score:
+        found = fewer
+    while (
+        1 < found.groups < most
+        and 1 < found.least_snr < 1 + constants.CRITICAL_WINDOW * (found.groups / n) ** (1 / 3)
+        and not contest.deadline.passed
+    ):
+        more = by_bp(found.groups + 1)
+        if more.score <= found.score or more.least_snr < 1:
+            break
+        found = more
+    return found
 
 
 def _propagated(

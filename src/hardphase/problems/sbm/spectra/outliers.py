@@ -53,14 +53,13 @@ def outlier_count(
     """One more than the eigenvalues of `regularised` that leave its bulk; at most `most`.
 
     The edge wanders on the scale n^(-2/3), by the law of Tracy and Widom, and the bar is one such
-    unit beyond it. If triangles were `opened`, up to d^3 / 6 of them were due to chance. The lack
-    of t of those skews the bulk, whose lower edge moves out by 3 t / (n d^(3/2)).
+    unit beyond it. If t triangles were `opened` that chance had made, the bulk is skewed, and its
+    lower edge moves out by 3 t / (n d^(3/2)).
     """
     if not graph.edge_count:
         return 1
     bar = bulk_edge(graph) + graph.n ** (-2 / 3)
-    degree = excess_degree(graph) or 1.0
-    skew = 3 * min(opened, degree**3 / 6) / (graph.n * degree**1.5)
+    skew = 3 * opened / (graph.n * max(excess_degree(graph), 1) ** 1.5)
     return 1 + beyond(regularised(graph), bar, bar + skew, most - 1, rng, deadline)
 
 
