@@ -60,7 +60,7 @@ class Hypercube(Landscape):
         self.fields = np.zeros(self.n) if fields is None else self._vector(fields)
         self.reference = self.checked(np.ones(self.n) if reference is None else reference)
 
-    def _vector(self, values: Any) -> np.ndarray:
+    def _vector(self, values: ArrayLike) -> np.ndarray:
         if np.shape(values) != (self.n,):
             raise InputError(
                 f"Expected {self.n} numbers, one a sign, not shape {np.shape(values)}."
@@ -70,7 +70,7 @@ class Hypercube(Landscape):
     def default_start(self, rng: np.random.Generator) -> np.ndarray:
         return 2 * rng.integers(2, size=self.n) - 1
 
-    def checked(self, state: Any) -> np.ndarray:
+    def checked(self, state: ArrayLike) -> np.ndarray:
         signs = self._vector(state)
         if (abs(signs) != 1).any():
             raise InputError("A state of the hypercube holds only +1 and -1.")
@@ -79,11 +79,11 @@ class Hypercube(Landscape):
     def _coupled(self, signs: np.ndarray) -> np.ndarray:
         return np.einsum("ij,j->i", self.couplings, signs, dtype=float)
 
-    def energy(self, state: Any) -> float:
+    def energy(self, state: ArrayLike) -> float:
         signs = self.checked(state)
         return -float(signs @ (self._coupled(signs) + self.fields))
 
-    def overlap(self, state: Any) -> int:
+    def overlap(self, state: ArrayLike) -> int:
         return int((self.checked(state) == self.reference).sum())
 
     def walker(self, state: np.ndarray) -> Flips:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import scipy
+from numpy.typing import ArrayLike
 
 from hardphase.core.results import as_subset
 from hardphase.core.validation import Count, coerce
@@ -26,7 +27,7 @@ class Subsets(Landscape):
     O(1), and an accepted one O(n); while many are accepted, each costs O(size) instead.
     """
 
-    def __init__(self, matrix: Any, size: int, *, marked: Any = ()) -> None:
+    def __init__(self, matrix: Any, size: int, *, marked: ArrayLike = ()) -> None:
         self.matrix: Any
         # The graphs of NetworkX and igraph both have this method.
         if isinstance(matrix, Graph) or hasattr(matrix, "is_directed"):
@@ -54,19 +55,19 @@ class Subsets(Landscape):
         others = rng.choice(np.flatnonzero(self.marked == 0), self.size - overlap, replace=False)
         return np.sort(np.concatenate([marked, others]))
 
-    def checked(self, state: Any) -> np.ndarray:
+    def checked(self, state: ArrayLike) -> np.ndarray:
         members = as_subset(state, self.n)
         if len(members) != self.size:
             raise InputError(f"A state has {self.size} distinct members, not {len(members)}.")
         return members
 
-    def energy(self, state: Any) -> float:
+    def energy(self, state: ArrayLike) -> float:
         members = self.checked(state)
         if isinstance(self.matrix, BitGraph):
             return -float(self.matrix.counts_into(members)[members].sum())
         return -float(self.matrix[np.ix_(members, members)].sum(dtype=float))
 
-    def overlap(self, state: Any) -> int:
+    def overlap(self, state: ArrayLike) -> int:
         return int(self.marked[self.checked(state)].sum())
 
     def walker(self, state: np.ndarray) -> Any:

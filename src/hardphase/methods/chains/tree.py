@@ -128,17 +128,17 @@ class Tree(Landscape):
     def default_start(self, rng: np.random.Generator) -> tuple[()]:
         return ()
 
-    def checked(self, state: Any) -> np.ndarray:
+    def checked(self, state: ArrayLike) -> np.ndarray:
         bits = self.tree.checked(state)
         if 0 < len(bits) < self.first:
             raise InputError(f"The levels between the root and level {self.first} have no states.")
         return bits
 
-    def energy(self, state: Any) -> float:
+    def energy(self, state: ArrayLike) -> float:
         level = self.overlap(state)
         return float(self._energies(self.tree.height(state), level)) if level else self.root_energy
 
-    def overlap(self, state: Any) -> int:
+    def overlap(self, state: ArrayLike) -> int:
         return len(self.checked(state))
 
     def walker(self, state: np.ndarray) -> Climbs:

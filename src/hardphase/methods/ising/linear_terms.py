@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import scipy
+from numpy.typing import ArrayLike
 
 from hardphase.core.results import as_values
 from hardphase.data.quadratic import BinaryQuadratic
@@ -51,7 +52,7 @@ class WithLinearTerms(Objective):
         spins = super().answer_of(signs)[1:]
         return (spins + 1) // 2 if self._binary else spins
 
-    def signs_of(self, answer: Any) -> np.ndarray:
+    def signs_of(self, answer: ArrayLike) -> np.ndarray:
         if not self._binary:
             return np.append(1, as_signs(answer, self.n))
         values = as_values(answer, self.n)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hardphase._runtime.limits import Deadline, work_clock
 from hardphase.core.calling import algorithm
@@ -61,7 +62,7 @@ class Objective:
         """The user's variables. Flipping all signs changes nothing, so the first is made +1."""
         return signs.astype(np.int64) * int(signs[0])
 
-    def signs_of(self, answer: Any) -> np.ndarray:
+    def signs_of(self, answer: ArrayLike) -> np.ndarray:
         """The inverse of `answer_of`, for an answer that may be a user's."""
         return as_signs(answer, self.n)
 
@@ -78,7 +79,7 @@ class Objective:
         return Result(self.answer_of(found.signs), found.status, reported | metrics, trace)
 
 
-def as_signs(answer: Any, size: int) -> np.ndarray:
+def as_signs(answer: ArrayLike, size: int) -> np.ndarray:
     """A user's answer as floats, each +1 or -1."""
     signs = as_values(answer, size).astype(np.float64)
     if signs.ndim != 1 or (np.abs(signs) != 1).any():
@@ -92,7 +93,7 @@ class Publisher:
     def __init__(self, prepare: Callable[[Any], Objective], module: str) -> None:
         self._prepare, self._module = prepare, module
 
-    def _timed(self, data: Any) -> Objective:
+    def _timed(self, data: object) -> Objective:
         began = work_clock.now()
         objective = self._prepare(data)
         objective.began = began

@@ -77,7 +77,7 @@ class EnergyTree(GaussianTree):
         return self.result(np.concatenate([node, rest]), None, "time-limit")
 
 
-def as_tree(data: Any) -> EnergyTree:
+def as_tree(data: object) -> EnergyTree:
     """A tree, from itself or from its `to_dict()`."""
     if isinstance(data, EnergyTree):
         return data

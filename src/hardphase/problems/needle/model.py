@@ -4,6 +4,7 @@ import math
 from typing import Annotated, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hardphase.core.charts import Chart, Curve, Layer, Rule
 from hardphase.core.model import Model, parameter
@@ -97,7 +98,7 @@ class Needle(Model):
         ]
 
 
-def compare(answer: Any, truth: Any) -> dict[str, float]:
+def compare(answer: ArrayLike, truth: ArrayLike) -> dict[str, float]:
     """Whether the one coordinate that an answer names is the needle."""
     if np.size(answer) != 1:
         raise InputError("The answer must be one row number, or hp.Scores(values).")

@@ -31,7 +31,8 @@ class _TooManyTies(Exception):
 
 def _distinct_sums(numbers: list[int], dtype: type) -> tuple[np.ndarray, np.ndarray]:
     """The signed sums in rising order, and for each a mask of the numbers that are subtracted."""
-    sums, masks = np.array([sum(numbers)], dtype), np.zeros(1, np.int64)
+    sums: np.ndarray = np.array([sum(numbers)], dtype)
+    masks = np.zeros(1, np.int64)
     for bit, number in enumerate(numbers):
         # Both halves are sorted, so the sort only merges them.
         sums, kept = np.unique(np.concatenate([sums, sums - 2 * number]), return_index=True)

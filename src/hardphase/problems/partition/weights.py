@@ -78,7 +78,7 @@ def magnitudes(limbs: np.ndarray) -> Iterator[int]:
             yield int.from_bytes(data[at : at + width], "little")
 
 
-def as_weights(data: Any) -> Weights:
+def as_weights(data: object) -> Weights:
     """`Weights` from a list, array or Series of integers, floats, Decimals, Fractions or text.
 
     A float counts as the binary fraction that it is: for one tenth, pass "0.1" or a Decimal.
@@ -159,7 +159,7 @@ def _spread_bits(words: np.ndarray, lowest: int, limbs: np.ndarray) -> None:
             limbs[row, place] = moved & 0xFFFFFFFF
 
 
-def _not_a_number(position: int, value: Any) -> InputError:
+def _not_a_number(position: int, value: object) -> InputError:
     return InputError(f"Entry {position} is {value!r:.40}, which is not a finite number.")
 
 

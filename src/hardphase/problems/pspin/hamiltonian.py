@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hardphase.core.calling import algorithm
 from hardphase.core.results import as_values
@@ -14,7 +15,7 @@ from hardphase.methods.overlap_gap.corners import rotate
 LARGEST = np.float64(1e250)
 
 
-def as_tensor(data: Any) -> np.ndarray:
+def as_tensor(data: object) -> np.ndarray:
     """A finite C-ordered float array with at least two axes, all of one length."""
     try:
         tensor = np.asarray(data)
@@ -41,12 +42,12 @@ def on_sphere(vector: np.ndarray) -> np.ndarray:
 
 
 @algorithm(as_tensor)
-def energy(tensor: np.ndarray, vector: Any) -> float:
+def energy(tensor: np.ndarray, vector: ArrayLike) -> float:
     """H at `vector`, which is first rescaled to the sphere of radius sqrt(n). It costs O(n^p)."""
     return evaluate(tensor, vector)
 
 
-def evaluate(tensor: np.ndarray, vector: Any) -> float:
+def evaluate(tensor: np.ndarray, vector: ArrayLike) -> float:
     """`energy`, of a tensor that has been checked."""
     n = len(tensor)
     unit = on_sphere(as_values(vector, n)) / math.sqrt(n)

@@ -66,7 +66,7 @@ def log_determinant(matrix: Any, *, alternative: Probability = 0.9) -> float:
     return -float(np.sum(np.log(np.maximum(terms, JUST_INSIDE)) + couplings.n * terms.clip(max=0)))
 
 
-def _with_random_signs(data: Any, rng: np.random.Generator) -> Any:
+def _with_random_signs(data: object, rng: np.random.Generator) -> Any:
     matrix = as_matrix(data)
     if scipy.sparse.issparse(matrix):
         upper = scipy.sparse.triu(matrix, 1, format="csr")
@@ -75,7 +75,7 @@ def _with_random_signs(data: Any, rng: np.random.Generator) -> Any:
     return flip_signs(matrix, rng)
 
 
-def _goe_like(data: Any, rng: np.random.Generator) -> np.ndarray:
+def _goe_like(data: object, rng: np.random.Generator) -> np.ndarray:
     n = as_matrix(data).shape[0]
     require_memory(32.0 * n**2, "The null goe", "Use the null signs.")
     return goe(n, rng)

@@ -3,10 +3,10 @@
 import functools
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 import scipy
+from numpy.typing import ArrayLike
 
 from hardphase._runtime.limits import require_memory
 from hardphase.core.results import as_subset
@@ -65,14 +65,14 @@ class ExactChain:
         if self.log_gibbs.min() < LEAST_LOG_WEIGHT:
             raise InputError("Some states weigh less than floating point can hold. Lower beta.")
 
-    def transition_matrix(self) -> Any:
+    def transition_matrix(self) -> "scipy.sparse.csr_array":
         """P, as a sparse matrix whose rows sum to 1."""
         ends = np.r_[self.tails, self.heads], np.r_[self.heads, self.tails]
         shape = len(self.gibbs), len(self.gibbs)
         moves = scipy.sparse.csr_array((np.r_[self.forward, self.backward], ends), shape=shape)
         return moves + scipy.sparse.diags_array(1 - moves.sum(axis=1))
 
-    def law_after(self, steps: int, start: Any = 0) -> np.ndarray:
+    def law_after(self, steps: int, start: ArrayLike = 0) -> np.ndarray:
         """The law after `steps` steps from a state's number or from a law, to about 1e-12.
 
         It takes about 8 sqrt(t) products, or on a tree some 40 linear solves however large t is.
@@ -80,7 +80,7 @@ class ExactChain:
         """
         return next(self.laws_after([steps], start))
 
-    def laws_after(self, times: Iterable[int], start: Any = 0) -> Iterator[np.ndarray]:
+    def laws_after(self, times: Iterable[int], start: ArrayLike = 0) -> Iterator[np.ndarray]:
         """`law_after` each of `times`, with the work shared between them."""
         times, law = [coerce("steps", steps, Natural) for steps in times], self._as_law(start)
         edges = self.tails, self.heads, self.forward, self.backward
@@ -95,7 +95,7 @@ class ExactChain:
                 laws = powers.by_products(edges, law, group, rarity)
             yield from (each.clip(min=0) for each in laws)
 
-    def _as_law(self, start: Any) -> np.ndarray:
+    def _as_law(self, start: ArrayLike) -> np.ndarray:
         if np.ndim(start) == 0:
             size = len(self.gibbs)
             return np.bincount(as_subset([start], size), minlength=size).astype(float)
@@ -104,7 +104,7 @@ class ExactChain:
             raise InputError("A start is a state's number, or a chance for each state.")
         return law
 
-    def total_variation(self, times: Iterable[int], start: Any = 0) -> np.ndarray:
+    def total_variation(self, times: Iterable[int], start: ArrayLike = 0) -> np.ndarray:
         """The distance of the chain's law from the Gibbs measure, at each of `times`."""
         return np.array([abs(law - self.gibbs).sum() / 2 for law in self.laws_after(times, start)])
 

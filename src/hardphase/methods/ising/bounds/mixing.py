@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -59,7 +58,7 @@ def _mix(
     return value, add_up(residual)
 
 
-def mixer(couplings: Couplings, precision: Any) -> Callable[[np.ndarray], tuple[float, float]]:
+def mixer(couplings: Couplings, precision: np.dtype) -> Callable[[np.ndarray], tuple[float, float]]:
     """A sweep, in place, over vectors of this precision.
 
     It gives the mean part of the fields along their vectors, and the root mean square of the rest.

@@ -53,7 +53,7 @@ def _closure_chances(
     count = len(total)
     for v in range(len(free)):
         for e in range(starts[v], min(starts[v + 1], starts[v] + reach)):
-            u, nearness = uint32(names[e]), 0.0
+            u, nearness = names[e], 0.0
             for place in range(starts[u], starts[u + 1]):
                 x = uint32(names[place])
                 if named_by[x] == v:
@@ -67,10 +67,11 @@ def _closure_chances(
                 total[t] += step[u] * (offers[u, t] - taken[t]) - nearness * appeal[u, t]
                 taken[t] = 0
         for e in range(starts[v], starts[v + 1]):
-            u, t = np.int64(names[e]), np.int64(kinds[e])
+            u, t = names[e], kinds[e]
             free[u, t] -= 1
             if 2 * free[u, t] * step[u] <= appeal[u, t]:
-                _renew(u, t, free[u, t] * step[u], indptr, indices, appeal, offers)
+                value = free[u, t] * step[u]
+                _renew(np.int64(u), np.int64(t), value, indptr, indices, appeal, offers)
         for t in range(count):
             total[t] = 0
             if free[v, t]:

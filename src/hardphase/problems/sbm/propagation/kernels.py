@@ -140,7 +140,7 @@ def sweep_runs(
                 marginals[a, vertex] = belief + damping * lag
                 gained, moved, size = gained - lag, moved + lag * lag, size + belief * belief
             masses[a] += weight * (1 - damping) * gained
-            change, length = change + moved, length + size
+            change, length = change + np.float64(moved), length + np.float64(size)
             # Each factor gives way to its cavity: the belief without it.
             for j in range(degree):
                 for i in range(count):
