@@ -25,6 +25,7 @@ import numpy as np
 import platformdirs
 
 from hardphase._runtime import compiler
+from hardphase._runtime.ahead import compiled_by_helper
 
 _STARTED = time.time()
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -37,6 +38,12 @@ class KernelCache:
         self._function, self._options = function, options
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        found = self._load(signature, context)
+        if found is None and compiled_by_helper(self._function, signature):
+            return self._load(signature, context)
+        return found
+
+    def _load(self, signature: Any, context: Any) -> Any:
         with contextlib.suppress(Exception):
             from numba.core.compiler import CompileResult
             from numba.core.runtime import rtsys

@@ -37,7 +37,7 @@ def orthonormalise(
         weight, removed = weight + last, removed + squares
         left = along = 0.0
         for j in range(len(image)):
-            left += np.float64(image[j]) ** 2
+            left += np.float64(image[j]) * image[j]
             along += np.float64(image[j]) * probe[j]
         # One whole pass is enough, unless it cancels most of what was left.
         if left > squares if attempt else left > squares / 100 and left > (along / drift) ** 2:
@@ -77,7 +77,6 @@ def _project_out(rows: np.ndarray, image: np.ndarray) -> tuple[float, float]:
     return last, squares
 
 
-@kernel
 def top_ritz_pair(projection: np.ndarray, size: int, kept: int) -> tuple[float, float]:
     """A tight upper bound on the top eigenvalue, and the size of its unit vector's last entry.
 
@@ -85,11 +84,17 @@ def top_ritz_pair(projection: np.ndarray, size: int, kept: int) -> tuple[float, 
     costs O(size), and serves bisection and then inverse iteration. Dropping those entries' signs
     changes only the vector's, and makes it positive.
     """
-    low, width = -math.inf, 2.0**-1022
+    return _top_pair(projection, kept, np.empty(size + 1), np.empty(size), np.ones(size + 1))
+
+
+@kernel
+def _top_pair(
+    projection: np.ndarray, kept: int, pivots: np.ndarray, ratios: np.ndarray, vector: np.ndarray
+) -> tuple[float, float]:
+    size, low, width = len(ratios), -math.inf, 2.0**-1022
     for i in range(size):
         low = max(low, projection[i, i])
         width += 2 * abs(projection[max(i + 1, kept), i])
-    pivots, ratios, vector = np.empty(size + 1), np.empty(size), np.ones(size + 1)
     high = low + width
     for _ in range(30):
         middle = low / 2 + high / 2
@@ -104,7 +109,7 @@ def top_ritz_pair(projection: np.ndarray, size: int, kept: int) -> tuple[float, 
         vector[size] = squares = 0.0
         for i in range(size - 1, -1, -1):
             vector[i] = vector[i] * (width / pivots[i]) + ratios[i] * vector[max(i + 1, kept)]
-            squares += vector[i] ** 2
+            squares += vector[i] * vector[i]
     return high, vector[size - 1] / math.sqrt(squares)
 
 
