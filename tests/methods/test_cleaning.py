@@ -160,3 +160,19 @@ def test_neighbours_fill_as_scikit_learn_does(rng):
     centre, units = np.nanmean(table, axis=0), np.nanstd(table, axis=0)
     expected = centre + units * KNNImputer().fit_transform((table - centre) / units)
     np.testing.assert_allclose(with_neighbours(table), expected, rtol=1e-9)
+
+
+def test_a_row_that_shares_no_column_with_any_donor_gets_the_mean():
+    table = np.full((40, 2), np.nan)
+    table[:20, 0], table[20:, 1] = np.arange(20), np.arange(20) + 100
+    filled = with_neighbours(table)
+    np.testing.assert_allclose(filled[20:, 0], 9.5)
+    np.testing.assert_allclose(filled[:20, 1], 109.5)
+
+
+@pytest.mark.parametrize("groups", [2, 3, 4])
+def test_groups_that_take_turns_are_each_filled_from_their_own_rows(groups, rng):
+    whole = 20.0 * (np.arange(1000 * groups) % groups)[:, None] + rng.random((1000 * groups, 3))
+    table = whole.copy()
+    table[rng.random(len(table)) < 0.2, 0] = np.nan
+    np.testing.assert_allclose(with_neighbours(table), whole, atol=1)

@@ -9,7 +9,7 @@ from hardphase._runtime.jit import kernel
 from hardphase._runtime.limits import Deadline, require_memory
 from hardphase.core.results import Status
 from hardphase.methods.cluster.kmeans import group_means, nearest, squared_norms
-from hardphase.methods.subsampling import largest_in_time
+from hardphase.methods.subsampling import Rows, largest_in_time
 
 Linkage = Literal["ward", "single", "average", "complete"]
 
@@ -34,7 +34,7 @@ def link(
     points then take the nearest group's mean.
     """
 
-    def labels_of(rows: slice) -> np.ndarray:
+    def labels_of(rows: Rows) -> np.ndarray:
         some = points[rows]
         return cut(merges(some, linkage), groups) if groups > 1 else np.zeros(len(some), int)
 

@@ -3,12 +3,11 @@
 None changes the table that it is given. Which one keeps a test's level depends on the null.
 """
 
-import math
-
 import numpy as np
 import scipy
 
 from hardphase._runtime.jit import kernel
+from hardphase.methods.subsampling import thinned
 
 #: Rounds of stochastic EM. Each forgets a share of the start: that of the information observed.
 ROUNDS = 12
@@ -37,29 +36,33 @@ def with_neighbours(table: np.ndarray, known: np.ndarray | None = None) -> np.nd
     known = table if known is None else known
     centre, units = np.nanmean(known, axis=0, dtype=float), np.nanstd(known, axis=0, dtype=float)
     units[units == 0] = 1
-    donors = (known[:: math.ceil(len(known) / DONORS)] - centre) / units
+    donors = (thinned(known, DONORS) - centre) / units
     theirs, given, filled = np.nan_to_num(donors.T), 1.0 * ~np.isnan(donors.T), table.astype(float)
     for batch in np.array_split(incomplete, 1 + len(incomplete) // 256):
         rows = np.ascontiguousarray((table[batch] - centre) / units)
         own, seen = np.nan_to_num(rows), 1.0 * ~np.isnan(rows)
         squares, shared = own**2 @ given - 2 * own @ theirs + seen @ theirs**2, seen @ given
         distances = np.divide(squares, shared, out=np.full_like(shared, np.inf), where=shared > 0)
-        _fill_from(donors, distances.argsort(axis=1), rows)
+        _fill_from(donors, distances.argsort(axis=1), np.count_nonzero(shared, axis=1), rows)
         filled[batch] = np.where(seen, table[batch], centre + units * rows)
     return filled
 
 
 @kernel
-def _fill_from(donors: np.ndarray, nearest: np.ndarray, rows: np.ndarray) -> None:
+def _fill_from(
+    donors: np.ndarray, nearest: np.ndarray, comparable: np.ndarray, rows: np.ndarray
+) -> None:
+    """Row i shares a column with its first `comparable[i]` donors. Without any, a cell gets 0."""
     for i in range(rows.shape[0]):
         for j in range(rows.shape[1]):
+            if rows[i, j] == rows[i, j]:
+                continue
             total, count, place = 0.0, 0, 0
-            while rows[i, j] != rows[i, j] and count < NEIGHBOURS and place < len(donors):
+            while count < NEIGHBOURS and place < comparable[i]:
                 cell, place = donors[nearest[i, place], j], place + 1
                 if cell == cell:
                     total, count = total + cell, count + 1
-            if place:
-                rows[i, j] = total / max(count, 1)
+            rows[i, j] = total / max(count, 1)
 
 
 def with_draws(table: np.ndarray, rng: np.random.Generator) -> np.ndarray:

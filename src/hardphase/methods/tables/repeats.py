@@ -1,11 +1,11 @@
 """Repeated rows and repeated values, which a model of continuous noise takes for structure."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from hardphase.data.table import covariate_basis
+from hardphase.methods.subsampling import thinned
 
 #: With fewer distinct rows than this, the repeats are the data.
 LEAST_ORIGINALS = 12
@@ -76,7 +76,7 @@ def smallest_steps(table: np.ndarray) -> np.ndarray:
 
 
 def sorted_columns(table: np.ndarray, most: int) -> np.ndarray:
-    """A row for each column: its rising values, on at most so many evenly spaced rows."""
-    columns = table[:: math.ceil(len(table) / most)].T.copy()
+    """A row for each column: its rising values, on at most so many rows."""
+    columns = thinned(table, most).T.copy()
     columns.sort()
     return columns

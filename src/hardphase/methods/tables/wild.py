@@ -5,11 +5,10 @@ as all that lies inside it. A tail, however heavy, seldom has such a gap. Far ro
 each other are a group, and are not wild.
 """
 
-import math
-
 import numpy as np
 import scipy
 
+from hardphase.methods.subsampling import thinned
 from hardphase.methods.tables import wild_kernels as kernels
 from hardphase.methods.tables.filling import with_means
 
@@ -79,7 +78,7 @@ def wild_rows(table: np.ndarray) -> np.ndarray:
         return np.zeros(rows, dtype=bool)
     low, high = np.nan_to_num(kernels.ranges(table), posinf=0, neginf=0)
     spans = np.where(high > low, high - low, np.inf)
-    sample = with_means((_thinned(table, SCREENED) - low) / spans)
+    sample = with_means((thinned(table, SCREENED) - low) / spans)
     # The floor keeps a rare value, as of a flag, from making its row far.
     centre, units = np.median(sample, axis=0), np.maximum(sample.std(axis=0), 1 / 8)
     centre, gains = low + centre * (high - low), 1 / spans / units
@@ -92,13 +91,9 @@ def wild_rows(table: np.ndarray) -> np.ndarray:
     return _lone_rows(np.nan_to_num((table[far] - centre) * gains), far)
 
 
-def _thinned(table: np.ndarray, most: int) -> np.ndarray:
-    return table[:: math.ceil(len(table) / most)]
-
-
 def _columns_with_gaps(table: np.ndarray) -> np.ndarray:
     """The columns worth sorting in full, judged by a sample of each and its extremes."""
-    sample = _thinned(table, SCREENED)
+    sample = thinned(table, SCREENED)
     if len(sample) < len(table):
         extremes = kernels.ranges(table)
         sample = np.vstack([sample, np.where(np.isinf(extremes), np.nan, extremes)])
@@ -142,7 +137,7 @@ def _lone_rows(offsets: np.ndarray, far: np.ndarray) -> np.ndarray:
     lone = np.zeros(len(far), dtype=bool)
     if far.any():
         points = offsets / np.abs(offsets).max()
-        others = np.unique(_thinned(points, NEIGHBOURS), axis=0)
+        others = np.unique(thinned(points, NEIGHBOURS), axis=0)
         reach = scipy.spatial.KDTree(others).query(points, k=[SMALLEST_GROUP])[0][:, 0]
         lone[far] = reach > np.linalg.norm(points, axis=1) / 2
     return lone & (lone.sum() <= max(MOST_WILD * len(far), 1))

@@ -53,7 +53,7 @@ def gamp(
     point. By default the `damping` starts at 0, or at 0.3 for an even channel, and grows if x
     oscillates. A run that diverges answers with the prior's mean. The trace holds v, which follows
     state evolution. Unless `exact_products`, a large design is mostly read from a copy in 8 bits,
-    which adds at most 1.5% to the squared error.
+    which adds up to 1.5% to the squared error in each step.
 
     >>> import hardphase as hp
     >>> model = hp.GeneralizedLinear(n=500, ratio=2, prior="rademacher", channel="sign")

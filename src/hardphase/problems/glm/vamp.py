@@ -18,7 +18,7 @@ from hardphase.errors import InputError
 from hardphase.methods.amp.spike_and_slab import Slab, SpikeAndSlab
 from hardphase.methods.amp.symmetric import Damping
 from hardphase.methods.fixed_point import iterate
-from hardphase.methods.subsampling import largest_in_time
+from hardphase.methods.subsampling import Rows, largest_in_time
 from hardphase.problems.glm.gamp import LEAST_VARIANCE, first_estimate
 from hardphase.problems.glm.linear_stage import LEAST, LinearStage
 from hardphase.problems.glm.measurements import (
@@ -84,7 +84,7 @@ def vamp(
     each passes on its posterior divided by what it was sent (@rangan2019). A channel is a third
     such factor. The cost is one singular value decomposition, and two products a step. It
     stops once a step moves x by `tolerance` posterior standard deviations. If the time limit
-    leaves no room for the whole decomposition, it fits evenly spaced rows, and reports `rows_used`.
+    leaves no room for the whole decomposition, it fits a sample, and reports `rows_used`.
 
     Without a `prior`, the columns may have any scales and means, an intercept is fitted, and
     `details["probability"]` is each coefficient's probability of being nonzero. If the iteration
@@ -102,7 +102,7 @@ def vamp(
         if not data.design.any():
             raise InputError("No column of the design varies, so there is nothing to regress on.")
 
-    def fit(rows: slice) -> Result:
+    def fit(rows: Rows) -> Result:
         design = data.design[rows]
         if law is None:
             return _learned(design, y[rows], channel, options, rng)
