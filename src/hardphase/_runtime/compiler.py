@@ -25,13 +25,13 @@ class KernelDispatcher(CPUDispatcher):
 
     def compile(self, signature: Any) -> Any:
         # Numba makes millions of objects, and searching them for garbage adds a fifth to its time.
-        collecting = gc.isenabled()
+        if not gc.isenabled():
+            return super().compile(signature)
         gc.disable()
         try:
             return super().compile(signature)
         finally:
-            if collecting:
-                gc.enable()
+            gc.enable()
 
     def _callee(self) -> CPUDispatcher:
         # A callee inherits these options. Were it shared, its first caller would set its rounding.
