@@ -1,6 +1,11 @@
-"""The highest few of many scores."""
+"""The order of many scores, and the highest few."""
 
 import numpy as np
+
+
+def stable_order(keys: np.ndarray) -> np.ndarray:
+    """Sorts whole numbers from 0 up. NumPy takes linear time on those that fit 16 bits."""
+    return keys.astype(np.min_scalar_type(keys.max(initial=0)), copy=False).argsort(kind="stable")
 
 
 def top_k(scores: np.ndarray, k: int) -> np.ndarray:

@@ -10,6 +10,7 @@ from hardphase._runtime.limits import require_memory
 from hardphase.data.graphs.graph import SparseGraph
 from hardphase.errors import InputError
 from hardphase.methods.graphs.rewiring import complement, matched, rarely_collides, rewired
+from hardphase.methods.ranking import stable_order
 
 _BATCH = 2**14
 _WEIGHT_CLASSES = 24
@@ -56,8 +57,7 @@ def _block_edges(
     """The two ends of each edge, from one walk through the pairs of each two classes."""
     sizes = np.bincount(labels, minlength=len(probabilities))
     starts = np.concatenate([[0], np.cumsum(sizes)])
-    narrow = labels.astype(np.min_scalar_type(len(probabilities)), copy=False)
-    members = np.argsort(narrow, kind="stable").astype(np.int32)
+    members = stable_order(labels).astype(np.int32)
     expected = (sizes @ probabilities @ sizes - sizes @ probabilities.diagonal()) / 2
     require_memory(16 * expected + 28 * len(labels), "This random graph")
     with np.errstate(divide="ignore"):

@@ -59,8 +59,3 @@ def measure(
                 least = min(least, size)
         sums[0, spin], sums[1, spin] = sizes, squares
     return largest, least, count
-
-
-def stable_order(keys: np.ndarray) -> np.ndarray:
-    """Sorts whole numbers from 0 up. NumPy takes linear time on those that fit 16 bits."""
-    return np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")

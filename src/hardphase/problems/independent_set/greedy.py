@@ -8,6 +8,7 @@ from hardphase.core.results import Result
 from hardphase.core.validation import Rng
 from hardphase.data.graphs.convert import as_graph
 from hardphase.data.graphs.graph import Graph, SparseGraph
+from hardphase.methods.ranking import stable_order
 from hardphase.problems.independent_set.answers import verified
 
 
@@ -28,9 +29,7 @@ def greedy(graph: Graph, *, rng: Rng = None) -> Result:
 def least_degree_order(graph: SparseGraph, rng: np.random.Generator) -> tuple[np.ndarray, int]:
     """The vertices as they are taken, and how many of the first lie in some largest set."""
     shuffled, degrees = rng.permutation(graph.n), graph.degrees.astype(np.int32)
-    # NumPy sorts narrow integers by radix.
-    narrow = degrees.astype(np.min_scalar_type(degrees.max(initial=0)))
-    order = shuffled[np.argsort(narrow[shuffled], kind="stable")].astype(np.int32)
+    order = shuffled[stable_order(degrees[shuffled])].astype(np.int32)
     places, members = np.empty_like(order), np.empty(graph.n, np.int64)
     places[order] = np.arange(graph.n)
     starts, gone = np.append(0, np.bincount(degrees).cumsum()), np.zeros(graph.n, bool)

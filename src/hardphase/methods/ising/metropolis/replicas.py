@@ -21,8 +21,9 @@ from hardphase.methods.ising.metropolis.kernels import (
     sweep_with_fields,
     values_side_by_side,
 )
-from hardphase.methods.ising.rows import rows_of, stable_order
+from hardphase.methods.ising.rows import rows_of
 from hardphase.methods.linalg.precise import bands
+from hardphase.methods.ranking import stable_order
 
 #: Up to this size, even dense couplings are faster with replicas side by side.
 SMALL = 128

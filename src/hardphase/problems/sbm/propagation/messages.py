@@ -18,6 +18,7 @@ from hardphase.core.results import Status
 from hardphase.data.graphs.graph import SparseGraph
 from hardphase.errors import InputError
 from hardphase.methods.fixed_point import iterate
+from hardphase.methods.ranking import stable_order
 from hardphase.problems.sbm.blocks import Blocks, Form, estimate_blocks
 from hardphase.problems.sbm.degrees import excess_degree
 from hardphase.problems.sbm.propagation import kernels
@@ -90,9 +91,7 @@ class Propagation:
         self.n, self.groups, self.ends = graph.n, groups, 2 * graph.edge_count
         self.degree_corrected = degree_corrected
         degrees = graph.degrees
-        # NumPy sorts narrow integers by radix.
-        narrow = degrees.astype(np.min_scalar_type(degrees.max()))
-        self.order = np.argsort(narrow, kind="stable").astype(np.int32)
+        self.order = stable_order(degrees).astype(np.int32)
         self.runs = _runs(np.bincount(degrees), excess_degree(graph) + 1, groups)
         self.position = np.empty_like(self.order)
         self.position[self.order] = np.arange(self.n, dtype=np.int32)
