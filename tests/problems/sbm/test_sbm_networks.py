@@ -279,3 +279,10 @@ def test_faint_groups_are_counted_although_the_bulk_hides_their_eigenvalues():
     graph = hp.StochasticBlockModel(n=4000, mean_degree=30, snr=1.5, groups=10).sample(0).data
     assert outlier_count(graph, 32, np.random.default_rng(0), Deadline(None)) < 10
     assert hp.sbm.count_groups(graph, rng=0) == 10
+
+
+def test_a_small_group_of_low_degree_is_found_beside_a_large_dense_one(rng):
+    labels = 1 * (np.arange(730) < 30)
+    chances = np.where(labels[:, None] == labels, 0.25, 0.008)
+    result = hp.solve("sbm", symmetric(1 * (rng.random(chances.shape) < chances)), rng=rng)
+    assert ari(result, labels) > 0.95

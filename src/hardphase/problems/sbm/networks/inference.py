@@ -84,8 +84,9 @@ def _with_little_closure(ties: Ties, contest: Contest) -> Inference:
     thinned = contest.code.without_closure(constants.LITTLE_CLOSURE, ~hubs)
     opened = max(graph.edge_count - thinned.edge_count - layers.graph.degrees[hubs].sum(), 0)
     count = groups or outlier_count(thinned, many, rng, deadline, opened)
-    # On a large plain graph, local moves find nothing that a few eigenvalues have not shown.
-    if not ties.plain or hubs.any() or contest.runs > 1 or count >= many:
+    # On a large plain graph of even degrees, local moves find nothing that a few eigenvalues have
+    # not shown. A group whose degrees are far below the mean stays inside the bulk.
+    if not ties.plain or _has_uneven_degrees(graph) or contest.runs > 1 or count >= many:
         contest.run()
     if contest.supported >= (many if ties.plain else 2):
         return _by_code(contest)
@@ -131,11 +132,14 @@ def _recounted(
     return found
 
 
+def _has_uneven_degrees(graph: SparseGraph) -> bool:
+    return bool(graph.degrees.var() > constants.OVERDISPERSION * graph.degrees.mean())
+
+
 def _propagated(
     graph: SparseGraph, groups: int, rng: np.random.Generator, deadline: Deadline
 ) -> BetheFit:
-    corrected = graph.degrees.var() > constants.OVERDISPERSION * graph.degrees.mean()
-    search = PropagationSearch(graph, groups, bool(corrected), rng, deadline)
+    search = PropagationSearch(graph, groups, _has_uneven_degrees(graph), rng, deadline)
     return search.learn("full" if groups <= constants.FEW_GROUPS else "diagonal")
 
 
