@@ -87,12 +87,14 @@ def as_correlations(
     """The correlations in a symmetric matrix of inner products; None for any other matrix.
 
     Unless `gram` or `samples` says so, a matrix is one if it is about positive semidefinite and
-    its entries do not speak against it. Where they do say so, zeros on the diagonal stand for ones.
+    its entries do not speak against it. A diagonal of zeros stands for ones where they do say so,
+    or where the spectrum is that of correlations.
     """
     if gram is False and samples is not None:
         raise InputError("Only a Gram matrix has samples. Leave out samples or gram=false.")
     stated, variances = bool(gram or samples), matrix.diagonal().astype(float)
-    if stated and not variances.any():
+    hollow = not variances.any()
+    if hollow:
         variances = np.ones(len(matrix))
     entries = None if gram is False else _scaled(matrix, variances)
     if entries is None:
@@ -111,6 +113,8 @@ def as_correlations(
         if not (mean or deviation) or lowest < -SLACK - INDEFINITE * reach:
             return None
         if _has_independent_entries(matrix, entries, mean):
+            return None
+        if hollow and not (lowest > -SLACK and _is_marchenko_pastur(entries)):
             return None
     # N samples give a rank of N at most, which matters where a signal makes N seem less than p.
     rank = _rank(entries) if size * (mean**2 + deviation**2) > 1 else size
@@ -153,6 +157,17 @@ def _has_independent_entries(matrix: np.ndarray, entries: np.ndarray, mean: floa
     shown = np.var(raw.sum(axis=1)) / size
     ratios = math.log(scaled_spread / raw_spread), math.log(expected) - shown * (1 - 1 / expected)
     return bool(size / 2 * max(ratios) > EVIDENCE)
+
+
+def _is_marchenko_pastur(entries: np.ndarray) -> bool:
+    """Whether the spectrum ends nearer below its median than a semicircle can, whatever its spikes.
+
+    A semicircle's radius is 1.238 times its interquartile range, and its edge wanders by about
+    0.6 n^(-2/3) of that. Five such units are allowed. Few samples put the median itself at -1.
+    """
+    lowest, lower, median, upper = np.quantile(np.linalg.eigvalsh(entries), [0, 0.25, 0.5, 0.75])
+    radius = 1.238 * (upper - lower) * (1 - 3 * len(entries) ** (-2 / 3))
+    return bool(median - lowest < radius or 1 + median < SLACK)
 
 
 def _rank(entries: np.ndarray) -> int:
