@@ -178,3 +178,14 @@ def test_every_search_stops_at_its_time_limit(problem):
     for name in hp.get_problem(problem).algorithms.keys() - {"row-sums", "diagonal"}:
         result = hp.solve(problem, matrix, algorithm=name, time_limit=1e-9, rng=0, **known)
         assert (result.status, len(result.answer) > 0) == ("time-limit", True), name
+
+
+@pytest.mark.parametrize("problem", ["submatrix", "sparse-pca"])
+def test_rows_filled_with_a_code_hide_no_block(problem, rng):
+    matrix = np.triu(rng.standard_normal((120, 120)))
+    matrix += matrix.T
+    matrix[:15, :15] += 2.5
+    matrix[[40, 70, 99]] = matrix[:, [40, 70, 99]] = -999
+    assert hp.solve(problem, matrix, rng=0).answer.tolist() == list(range(15))
+    noiseless = np.pad(np.ones((30, 30)), (0, 10))
+    assert hp.solve(problem, noiseless, rng=0).answer.tolist() == list(range(30))

@@ -21,7 +21,7 @@ from hardphase.methods.blocks.rounding import (
 from hardphase.methods.blocks.scores import amp_scores
 from hardphase.methods.linalg.products import Standardised, standardise
 from hardphase.methods.matrices.moments import Moments, residual_noise
-from hardphase.methods.matrices.noise import equalise, flip_signs, shuffle_pairs
+from hardphase.methods.matrices.noise import equalise, flip_signs, shuffle_pairs, varying_rows
 
 AMP_STEPS = 60
 SEED_PAIRS = 20
@@ -96,6 +96,9 @@ def cleaned_supports(
 
 def _has_irregular_noise(matrix: np.ndarray, block: np.ndarray, moments: Moments) -> bool:
     n, size = len(matrix), len(block)
+    # A few rows that are filled with a low code make all the noisy ones seem raised.
+    if n / 2 < size < n and not np.delete(varying_rows(matrix), block).any():
+        return bool(varying_rows(matrix[np.ix_(block, block)]).any())
     # A block of two is a single entry, which may itself be the noise's tail.
     lift = (describe(matrix, block, moments)["amplitude"] or 0.0) if size > 2 else 0.0
     offset = moments[0] - lift * size * (size - 1) / max(n * (n - 1), 1)

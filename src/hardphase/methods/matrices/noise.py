@@ -42,7 +42,7 @@ def equalise(matrix: np.ndarray) -> Equalised:
     """
     n = len(matrix)
     require_memory(24 * n * n, "Equalising the noise")
-    varying = _varying_rows(matrix)
+    varying = varying_rows(matrix)
     if varying.all():
         return _equalise(matrix)
     # A constant row has no noise to scale, and scaling it up would make a pattern of its offset.
@@ -56,7 +56,8 @@ def equalise(matrix: np.ndarray) -> Equalised:
     return Equalised(entries, scales, inner.offset)
 
 
-def _varying_rows(matrix: np.ndarray) -> np.ndarray:
+def varying_rows(matrix: np.ndarray) -> np.ndarray:
+    """Which rows hold two different values off the diagonal."""
     rows = np.arange(len(matrix))
     neighbours = matrix[rows, rows - 1]
     # Two entries settle most rows.
