@@ -126,3 +126,14 @@ def test_a_search_of_all_signs_finds_what_the_exhaustive_bound_says(rng):
     ]
     floor = 1 - theory.exhaustive_spike(1.0, -1)
     assert floor < np.median(lowest) < 2 * floor
+
+
+def test_copies_of_rows_make_no_component_and_hide_none(rng):
+    def copied(loading=0):
+        table = rng.standard_normal((50, 8)) + loading * rng.standard_normal((50, 1))
+        return rng.permutation(np.repeat(table, 4, axis=0))
+
+    assert level(copied, rng) < 0.22
+    found = hp.solve("wishart", copied(1.5), rng=rng)
+    assert (len(found.answer), len(found.answer[0]["scores"])) == (1, 200)
+    assert "150 in all" in found.changes[kinds(found).index("copies")].note

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from hardphase._runtime.limits import require_memory
+from hardphase.core.results import Change
 from hardphase.data.table import covariate_basis, residuals
 from hardphase.errors import InputError
 from hardphase.methods.amp.bipartite import Gram
@@ -14,7 +15,8 @@ from hardphase.methods.linalg.eigenpairs import some_eigenpairs
 from hardphase.methods.linalg.lanczos import lanczos
 from hardphase.methods.tables.cleaning import Cleaned
 from hardphase.methods.tables.filling import with_draws, with_means
-from hardphase.methods.tables.series import is_series
+from hardphase.methods.tables.repeats import without_copies
+from hardphase.methods.tables.series import AUTOCORRELATION, is_series
 
 #: Up to this shorter side, the whole spectrum of the Gram matrix is cheaper than Lanczos.
 LARGEST_GRAM = 300
@@ -37,6 +39,7 @@ class Columns:
         basis: Orthonormal columns that span what was regressed out, the constant included.
         compositional: Whether the rows were scaled to one total, which lowers one variance.
         serial: Whether the rows were found to form a series, which only a test needs to know.
+        copies: How many rows a test leaves out because they repeat earlier ones.
     """
 
     values: np.ndarray
@@ -44,6 +47,13 @@ class Columns:
     basis: np.ndarray
     compositional: bool = False
     serial: bool = False
+    copies: int = 0
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        """The notes on how a test treats the rows."""
+        note = f"The test leaves out the rows that copy earlier ones, {self.copies:,} in all."
+        return (Change("copies", note),) * bool(self.copies) + (AUTOCORRELATION,) * self.serial
 
     @property
     def dof(self) -> int:
@@ -64,8 +74,8 @@ def standardise(
 ) -> Columns:
     """Centre, regress out covariates, and divide by the noise level or by each column's spread.
 
-    A missing cell gets its column's mean, which makes no correlation and so suits a test. Given
-    `rng` it is drawn instead, which weakens none and so suits an estimate.
+    For a test, copies of a row count once, and a missing cell gets its column's mean, which makes
+    no correlation. Given `rng` it is drawn instead, which weakens none and so suits an estimate.
     """
     require_memory(6 * cleaned.values.nbytes, "Working on this table")
     array = with_means(cleaned.values) if rng is None else with_draws(cleaned.values, rng)
@@ -73,6 +83,8 @@ def standardise(
     if array.dtype == np.float32 and not math.isfinite(np.vdot(array, array)):
         array = array.astype(float)
     covariates = _with_depths(array, cleaned)
+    if rng is None:
+        array, covariates = without_copies(array, covariates)
     basis = covariate_basis(covariates, len(array))
     dof = len(array) - basis.shape[1]
     values = residuals(_as_contrasts(array, cleaned), covariates).T
@@ -92,7 +104,8 @@ def standardise(
     elif noise_level != 1:
         values /= noise_level
     serial = rng is None and is_series(values.T, basis)
-    return Columns(values, varying, basis, cleaned.depths is not None, serial)
+    copies = len(cleaned.values) - len(array)
+    return Columns(values, varying, basis, cleaned.depths is not None, serial, copies)
 
 
 def _with_depths(array: np.ndarray, cleaned: Cleaned) -> Any:

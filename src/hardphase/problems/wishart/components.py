@@ -13,7 +13,6 @@ from hardphase.core.validation import Count, Positive, Probability, Rng
 from hardphase.data.table import as_cells
 from hardphase.errors import InputError
 from hardphase.methods.tables.cleaning import Options, clean
-from hardphase.methods.tables.series import AUTOCORRELATION
 from hardphase.problems.wishart.columns import standardise
 from hardphase.problems.wishart.fitting import fit_components
 from hardphase.problems.wishart.loadings import report
@@ -77,5 +76,5 @@ def components(
         ],
         status="time-limit" if deadline.passed else "ok",
         metrics=result.metrics | {"reached_most": len(found) == most},
-        changes=result.changes + (AUTOCORRELATION,) * tested.serial,
+        changes=result.changes + tested.changes,
     )

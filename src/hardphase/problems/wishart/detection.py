@@ -16,7 +16,6 @@ from hardphase.data.table import as_cells
 from hardphase.methods.amp.bipartite import Gram
 from hardphase.methods.linalg.eigenpairs import spectrum_ends
 from hardphase.methods.tables.cleaning import Options, clean
-from hardphase.methods.tables.series import AUTOCORRELATION
 from hardphase.problems.wishart.columns import (
     Columns,
     End,
@@ -125,7 +124,7 @@ def _under_shuffling(
 
 def _changes(table: Any, covariates: Any = None, **cleaning: Unpack[Options]) -> tuple[Change, ...]:
     cleaned = clean(table, covariates, **cleaning)
-    return cleaned.changes + (AUTOCORRELATION,) * standardise(cleaned, None).serial
+    return cleaned.changes + standardise(cleaned, None).changes
 
 
 _PERMUTATION = Computed(
