@@ -53,3 +53,13 @@ def test_a_time_limit_ends_the_search(algorithm, rng):
     result = hp.solve("ngca", rng.standard_normal((200, 4)), algorithm=algorithm, time_limit=1e-9)
     assert result.status == "time-limit"
     assert np.linalg.norm(result.answer) == pytest.approx(1)
+
+
+def test_the_rounding_of_a_column_of_totals_is_no_direction(rng):
+    def with_total(parts):
+        return np.c_[parts, parts.sum(axis=1)].round(2)
+
+    assert level(lambda: with_total(rng.standard_normal((400, 3))), rng) < 0.27
+    parts = np.c_[rng.standard_normal((400, 2)), rng.random(400)]
+    projection = hp.solve("ngca", with_total(parts), rng=rng).details["projection"]
+    assert abs(np.corrcoef(projection, parts[:, 2])[0, 1]) > 0.95

@@ -75,6 +75,15 @@ def smallest_steps(table: np.ndarray) -> np.ndarray:
     return smallest
 
 
+def rounding_variances(table: np.ndarray) -> np.ndarray:
+    """The variance that rounding adds to each column.
+
+    It is 0 where a step exceeds the column's deviation, since such values are levels of their own.
+    """
+    steps = smallest_steps(table)
+    return np.where(steps < table.std(axis=0), steps**2 / 12, 0)
+
+
 def sorted_columns(table: np.ndarray, most: int) -> np.ndarray:
     """A row for each column: its rising values, on at most so many rows."""
     columns = thinned(table, most).T.copy()

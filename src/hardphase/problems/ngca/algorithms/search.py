@@ -10,6 +10,7 @@ from hardphase.core.results import Result
 from hardphase.errors import InputError
 from hardphase.methods.fixed_point import iterate
 from hardphase.methods.tables.hermite import Contrast, contrast_step, partial_trace
+from hardphase.methods.tables.repeats import rounding_variances
 from hardphase.methods.tables.units import standardised
 from hardphase.methods.tables.whitening import principal_axes
 from hardphase.problems.ngca.algorithms.index import learned_score, negentropy
@@ -26,7 +27,7 @@ class DirectionSearch:
     ) -> None:
         self.deadline = deadline or Deadline(None)
         standard, units = standardised(table, covariates)
-        spreads, axes = principal_axes(standard)
+        spreads, axes = _axes_beyond_rounding(standard)
         rows, rank = len(table), len(spreads)
         if not rank:
             raise InputError("The table has no direction in which its rows differ.")
@@ -120,6 +121,13 @@ class DirectionSearch:
             metrics=metrics,
             details={"projection": projection},
         )
+
+
+def _axes_beyond_rounding(standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The principal axes, less any of mostly rounding error, such as a column of totals adds."""
+    spreads, axes = principal_axes(standard)
+    kept = spreads**2 > 2 * rounding_variances(standard) @ axes**2
+    return spreads[kept], axes[:, kept]
 
 
 def unit_columns(directions: np.ndarray) -> np.ndarray:
