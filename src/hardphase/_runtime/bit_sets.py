@@ -18,15 +18,15 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 
 _WORD = ir.IntType(64)
 #: Up to this many words, a set is one long integer. A longer one is a vector of words.
-_SHORT = 6
+_SHORT = 8
 
 
 def empty_sets(count: int, capacity: int) -> np.ndarray:
     """An array of sets for the integers below `capacity`."""
     needed = max(-(-capacity // 64), 2)
-    # Long sets have 2^j or 3 * 2^j words, which keeps both the waste and the compilations small.
-    step = 1 if needed <= _SHORT else 1 << needed.bit_length() - 2
-    dtype = np.dtype([("words", np.uint64, (-(-needed // step) * step,))])
+    # A vector whose length is no power of two is slower than the next one that is.
+    words = needed if needed <= _SHORT else 1 << (needed - 1).bit_length()
+    dtype = np.dtype([("words", np.uint64, (words,))])
     memory = np.zeros(count * dtype.itemsize + 64, np.uint8)
     start = -memory.ctypes.data % 64
     return memory[start : start - 64].view(dtype)
@@ -121,15 +121,23 @@ def _highest(builder: Any, number: Any) -> Any:
     return builder.sub(_WORD(number.type.width - 1), zeros)
 
 
-def _end(find: Callable[[Any, Any], Any]) -> Any:
+def _end(find: Callable[[Any, Any], Any], direction: int) -> Any:
     @intrinsic
     def end(_: Any, bits: Any) -> Any:
         def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-            place = find(builder, _occupied(builder, values[0]))
-            if not _is_vector(values[0]):
-                return place
-            within = find(builder, builder.extract_element(values[0], place))
-            return builder.or_(builder.shl(place, _WORD(6)), within)
+            (value,) = values
+            if _is_vector(value):
+                place = find(builder, _occupied(builder, value))
+                within = find(builder, builder.extract_element(value, place))
+                return builder.or_(builder.shl(place, _WORD(6)), within)
+            # Word by word, since LLVM's own count of a long integer's zeros is half as fast.
+            member = None
+            for base in range(0, value.type.width, 64)[::-direction]:
+                word = _as_word(builder, builder.lshr(value, value.type(base)))
+                here = builder.or_(find(builder, word), _WORD(base))
+                member = builder.select(cgutils.is_true(builder, word), here, member or here)
+                member.set_metadata("unpredictable", builder.module.add_metadata([]))
+            return member
 
         return types.uint64(bits), emit
 
@@ -137,7 +145,7 @@ def _end(find: Callable[[Any, Any], Any]) -> Any:
 
 
 #: The least and the greatest member of a set that is not empty.
-first, last = _end(_lowest), _end(_highest)
+first, last = _end(_lowest, 1), _end(_highest, -1)
 
 
 def _first_word(builder: Any, vector: Any) -> Any:

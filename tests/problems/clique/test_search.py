@@ -139,7 +139,7 @@ def test_the_bounds_are_sound_on_constraint_problems(planted, rng):
 def test_long_bit_sets_give_the_same_search(rng):
     for graph in random_bit_graph(150, 0.6, rng), model_rb(14, 9, rng, planted=False):
         short, long = ordered(graph), ordered(graph)
-        vars(long)["width"] = 500
+        vars(long)["width"] = 600
         for ordering in short, long:
             assert_exact(ordering, graph, peer(graph).clique_number())
 

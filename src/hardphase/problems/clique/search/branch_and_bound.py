@@ -7,7 +7,7 @@ earlier neighbours are packed into a small bit matrix, so a sparse graph stays s
 import numpy as np
 from numpy import int64, uint64
 
-from hardphase._runtime.bit_sets import BitSet, empty_sets, last, load, store, toggled
+from hardphase._runtime.bit_sets import BitSet, empty_sets, last, load, size_of, store, toggled
 from hardphase._runtime.jit import kernel
 from hardphase.problems.clique.search.arc_consistency import VARIABLE, select_class
 from hardphase.problems.clique.search.colouring_bound import MEMBER, take_class, vertex_work
@@ -167,8 +167,8 @@ def _colour(
     """The vertices that `count` colours leave, which any larger clique must meet, and the work."""
     work = _NODE_WORK
     for colour in range(uint64(count)):
-        if not uncoloured:
-            break
+        if size_of(uncoloured) <= count - int64(colour):
+            return uncoloured ^ uncoloured, work
         rest, tally = take_class(rows, uncoloured, colour, class_of)
         if strong is not None:
             classes, _, members = strong

@@ -39,7 +39,7 @@ def prune_branches(
     """
     covered, branches = candidates ^ uncoloured, uncoloured
     # Where a vertex rules out most others, it costs less to branch on it than to strike them.
-    if 3 * size_of(covered & load(rows, first(uncoloured))) > 2 * size_of(covered):
+    if 2 * size_of(covered & load(rows, first(uncoloured))) > size_of(covered):
         return branches, 0
     token, work = _ZERO, 0
     while uncoloured and token < _WORD:
