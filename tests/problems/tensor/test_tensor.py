@@ -1,11 +1,13 @@
 import functools
 import itertools
 import math
+import sys
 
 import numpy as np
 import pytest
 
 import hardphase as hp
+from hardphase._runtime.limits import Deadline, work_clock
 from hardphase.problems.tensor.kikuchi import KikuchiMatrix
 from hardphase.problems.tensor.packed import as_tensor, subsets
 from hardphase.problems.tensor.partial_trace import traced_directions
@@ -39,13 +41,29 @@ def test_the_sampler_has_the_stated_signal_and_noise():
 
 
 @pytest.mark.parametrize(("order", "level"), [(3, 1), (3, 2), (4, 2), (4, 3), (5, 3)])
-def test_the_kikuchi_matrix_has_the_entries_of_symmetric_differences(order, level, rng):
+def test_kikuchi_entries_are_those_of_symmetric_differences(
+    order, level, rng, monkeypatch
+):
+    monkeypatch.setattr(sys.modules[KikuchiMatrix.__module__], "_BAND", 100)
     tensor = noise(8, order)
     dense, rows, columns = np.asarray(tensor), subsets(8, level), subsets(8, level + order % 2)
     differences = [[tuple(set(row) ^ set(column)) for column in columns] for row in rows]
     matrix = np.array([[dense[d] if len(d) == order else 0 for d in row] for row in differences])
     expected, vector = matrix @ matrix.T if order % 2 else matrix, rng.standard_normal(len(rows))
-    np.testing.assert_allclose(KikuchiMatrix(tensor, level) @ vector, expected @ vector, atol=1e-3)
+    product = KikuchiMatrix(tensor, level, Deadline(None)) @ vector
+    np.testing.assert_allclose(product, expected @ vector, atol=1e-3)
+
+
+def test_kikuchi_keeps_its_earlier_steps_when_the_time_ends_within_a_product(monkeypatch):
+    model = hp.SpikedTensor(n=30, snr=20)
+    instance, overlaps = model.sample(0), []
+    for looks in 1, 14, 15, 16, 17:
+        monkeypatch.setattr(work_clock, "now", itertools.count().__next__)
+        result = hp.tensor.kikuchi(instance.data, steps=0, time_limit=looks, rng=0)
+        assert result.status == "time-limit"
+        overlaps.append(model.score(instance, result)["overlap"])
+    assert overlaps[0] < 0.5
+    assert min(overlaps[1:]) > 0.9
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The Kikuchi hierarchy of spectral methods, whose lowest level is the unfolding."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,9 +14,11 @@ from hardphase.errors import InputError
 from hardphase.methods.linalg.eigenpairs import some_eigenpairs
 from hardphase.methods.linalg.lanczos import lanczos
 from hardphase.problems.tensor.estimates import polished, standardised
-from hardphase.problems.tensor.packed import SymmetricTensor, as_tensor, subsets, unions
+from hardphase.problems.tensor.packed import SymmetricTensor, as_tensor, bands, subsets, unions
 
 _MOST_PRODUCTS = 100
+#: The entries of the unfolding between two looks at the clock.
+_BAND = 2**20
 
 
 @algorithm(as_tensor)
@@ -48,7 +51,7 @@ def kikuchi_direction(
     n, p = tensor.n, tensor.order
     if not p // 2 <= level <= n - (p + 1) // 2:
         raise InputError(f"level must be from {p // 2} to {n - (p + 1) // 2}, not {level}.")
-    matrix = KikuchiMatrix(tensor, level)
+    matrix = KikuchiMatrix(tensor, level, deadline)
     top = lanczos(
         matrix, rng=rng, tolerance=matrix.tolerance, max_steps=_MOST_PRODUCTS, deadline=deadline
     )
@@ -63,34 +66,41 @@ class KikuchiMatrix:
     """K, or at an odd order K K^T, known through its products.
 
     A row's set and a column's are R + A and R + B, for the shared R. So a product gathers the
-    vector by (B, R), multiplies by the unfolding from B to A, and adds up by (A, R).
+    vector by (A, R), multiplies by the unfolding from A to B, and adds up by (B, R). It goes band
+    by band of B. One that the deadline cuts short is zero, which leaves Lanczos its earlier steps.
     """
 
     dtype = np.dtype(np.float32)
 
-    def __init__(self, tensor: SymmetricTensor, level: int) -> None:
+    def __init__(self, tensor: SymmetricTensor, level: int, deadline: Deadline) -> None:
         n, half, self._odd = tensor.n, tensor.order // 2, tensor.order % 2
         rows, columns = math.comb(n, level), math.comb(n, level + self._odd)
         table = math.comb(n, half + self._odd) * math.comb(n, level - half)
-        require_memory(
-            40 * table + 300 * rows, f"The Kikuchi matrix of level {level}", "Choose a lower one."
-        )
+        size = 40 * table + 300 * rows + 4 * math.comb(n, half) * math.comb(n, half + self._odd)
+        require_memory(size, f"The Kikuchi matrix of level {level}", "Choose a lower one.")
         left, right, shared = (subsets(n, size) for size in (half, half + self._odd, level - half))
-        self._unfolding = tensor.unfolded(left, right, disjoint=True)
-        self._rows, self._columns = (unions(n, part, shared) + 1 for part in (left, right))
-        self.shape, self._sizes = (rows, rows), (rows, columns)
+        # Place 0 of a vector stands for sets that meet.
+        self._rows, self._deadline = unions(n, left, shared) + 1, deadline
+        self._bands = [
+            (tensor.unfolded(right[band], left, disjoint=True), unions(n, right[band], shared) + 1)
+            for band in bands(len(right), max(len(left), len(shared)), _BAND)
+            if not deadline.passed
+        ]
+        self.shape, self._columns = (rows, rows), columns
         # The bulk of K K^T is narrow beside its centre, and Lanczos's tolerance is relative.
         self.tolerance = 0.01 * math.sqrt(rows / columns)
 
     def __matmul__(self, vector: np.ndarray) -> np.ndarray:
+        gathered = np.append(0, vector).astype(np.float32)[self._rows]
+        image, back = np.zeros(self._columns + 1, np.float32), np.zeros_like(gathered)
+        for unfolding, columns in self._in_time():
+            np.add.at(image, columns.ravel(), (unfolding @ gathered).ravel())
         if self._odd:
-            vector = _apply(self._unfolding.T, self._rows, self._columns, vector, self._sizes[1])
-        return _apply(self._unfolding, self._columns, self._rows, vector, self._sizes[0])
+            image[0] = 0
+            for unfolding, columns in self._in_time():
+                back += unfolding.T @ image[columns]
+            image = np.bincount(self._rows.ravel(), back.ravel(), len(vector) + 1)
+        return image[1:] * (not self._deadline.passed)
 
-
-def _apply(
-    unfolding: np.ndarray, source: np.ndarray, target: np.ndarray, vector: np.ndarray, size: int
-) -> np.ndarray:
-    """Place 0 of `source` and `target` stands for sets that meet."""
-    products = unfolding @ np.append(0, vector).astype(np.float32)[source]
-    return np.bincount(target.ravel(), products.ravel(), size + 1)[1:]
+    def _in_time(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        return (band for band in self._bands if not self._deadline.passed)

@@ -94,7 +94,7 @@ class SymmetricTensor:
         """The entries for each pair of sorted rows of indices; with `disjoint`, 0 if they meet."""
         require_memory(self.dtype.itemsize * len(left) * len(right), "This tensor, unfolded,")
         matrix = np.empty((len(left), len(right)), self.dtype)
-        for band in _bands(len(left), len(right)):
+        for band in bands(len(left), len(right)):
             positions = self.positions(left[band], right, disjoint)
             np.multiply(self.entries[positions], positions >= 0, out=matrix[band])
         return matrix
@@ -106,8 +106,8 @@ class SymmetricTensor:
         return np.asarray(self.unfolded(*_all_indices(self.shape)).reshape(self.shape), dtype)
 
 
-def _bands(rows: int, width: int) -> list[slice]:
-    height = max(_PAIRS_AT_ONCE // width, 1)
+def bands(rows: int, width: int, pairs: int = _PAIRS_AT_ONCE) -> list[slice]:
+    height = max(pairs // width, 1)
     return [slice(top, top + height) for top in range(0, rows, height)]
 
 
@@ -142,7 +142,7 @@ def as_tensor(data: Any) -> SymmetricTensor:
     tensor = SymmetricTensor(n, order, np.zeros(packed_size(n, order)))
     left, right = _all_indices(array.shape)
     flat = array.reshape(len(left), -1)
-    for band in _bands(*flat.shape):
+    for band in bands(*flat.shape):
         np.add.at(
             tensor.entries,
             tensor.positions(left[band], right).ravel(),
