@@ -93,6 +93,17 @@ def test_text_is_read_to_the_nearest_float(file, rng):
     assert np.array_equal(hp.read_matrix(file(text)), matrix)
 
 
+def test_short_decimals_are_read_to_the_nearest_float(file, rng):
+    sizes = rng.standard_normal(3000) * 10.0 ** rng.integers(-4, 15, 3000)
+    words = [
+        f"{size:.{places}f}"
+        for size, places in zip(sizes, rng.integers(18, size=3000), strict=True)
+    ]
+    words += ["-0.0", "-0", "+3", "007", "5.", "-.5", ".123456789012345", "999999999999999."]
+    read = load("vector", file("\n".join(words))).data
+    assert read.tobytes() == np.array([*map(float, words)]).tobytes()
+
+
 def test_a_matrix_with_names_is_a_dataframe_in_the_order_of_its_rows(file):
     frame = hp.read_matrix(file(",b,a\na,2,1\nb,3,2\n"))
     assert frame.equals(pd.DataFrame([[1.0, 2.0], [2.0, 3.0]], ["a", "b"], ["a", "b"]))

@@ -85,7 +85,7 @@ class Cells:
 
     @functools.cached_property
     def scanned(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each cell's kind, and the values of the plain integers and truth values."""
+        """Each cell's kind and value, as `kernels.classify` gives them."""
         kinds, values = np.empty(self.shape, np.uint8), np.empty(self.shape, np.int64)
         kernels.classify(*self.arrays(), kinds.reshape(-1), values.reshape(-1))
         return kinds, values
@@ -119,13 +119,16 @@ class Cells:
 
     def numbers(self) -> np.ndarray:
         """The cells as correctly rounded floats, with NaN where there is no number."""
-        kinds, integers = self.scanned
-        values = np.where((kinds == INTEGER) | (kinds == TRUTH), integers, np.nan)
-        if (real := kinds >= REAL).any():
+        (kinds, scanned), local = self.scanned, self._may_be_local()
+        real = kinds >= REAL
+        values = np.where((kinds == INTEGER) | (kinds == TRUTH), scanned, scanned.view(float))
+        if not local:
+            real &= np.isnan(values)
+        if real.any():
             import pyarrow.compute
 
             cells = self[real]
-            if cells._may_be_local():
+            if local:
                 words = pyarrow.array([word or "nan" for word in cells.plain_numbers()])
             else:
                 whole = pyarrow.array([cells.joined()[:-1].tobytes()], pyarrow.large_binary())

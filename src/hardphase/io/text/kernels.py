@@ -18,6 +18,9 @@ BATCH = 64
 _SPACE, _ZERO = b" 0"
 _PLUS, _COMMA, _MINUS, _POINT, _LOWER_E, _UPPER_E = b"+,-.eE"
 _EXACT_DIGITS = 15
+#: By the number of bytes from the point on.
+_DIVISORS = np.array([1, *(10**places for places in range(_EXACT_DIGITS + 1))], float)
+_NAN = int(np.float64("nan").view(np.int64))
 _ONE, _HALF = np.uint64(1), np.uint64(32)
 _FALSE, _TRUE = (int.from_bytes(word) for word in (b"false", b"true"))
 
@@ -126,21 +129,37 @@ def _kind_of_number(text: np.ndarray, at: int, end: int) -> int:
 def classify(
     text: np.ndarray, starts: np.ndarray, ends: np.ndarray, kinds: np.ndarray, values: np.ndarray
 ) -> None:
-    """Fill in each cell's kind, and the value of each `INTEGER` and `TRUTH`."""
+    """Fill in each cell's kind and value: an integer, or for a `REAL` the bits of a float.
+
+    That float is NaN if it has an exponent or too many digits for one division to round it well.
+    """
     for cell in range(len(starts)):
         start, end = np.int64(starts[cell]), np.int64(ends[cell])
         if start == end:
-            kinds[cell], values[cell] = BLANK, 0
+            kinds[cell], values[cell] = BLANK, _NAN
             continue
         sign = text[np.uint64(start)]
         first = at = start + ((sign == _MINUS) | (sign == _PLUS))
-        value = 0
-        while at < end and _ZERO <= text[np.uint64(at)] <= _ZERO + 9:
-            value = value * 10 + (text[np.uint64(at)] - _ZERO)
+        value, point = 0, end
+        while at < end:
+            byte = text[np.uint64(at)]
+            if _ZERO <= byte <= _ZERO + 9:
+                value = value * 10 + (byte - _ZERO)
+            elif byte == _POINT and point == end:
+                point = at
+            else:
+                break
             at += 1
-        whole = at == end and 0 < end - first <= _EXACT_DIGITS and sign != _PLUS
-        if whole and (text[np.uint64(first)] != _ZERO or end - start == 1):
-            kinds[cell], values[cell] = INTEGER, -value if sign == _MINUS else value
+        digits, signum = end - first - (point < end), 1 - 2 * (sign == _MINUS)
+        if at == end and digits:
+            plain = point == end and sign != _PLUS and (text[first] != _ZERO or end - start == 1)
+            if digits > _EXACT_DIGITS:
+                kinds[cell], values[cell] = REAL, _NAN
+            elif plain:
+                kinds[cell], values[cell] = INTEGER, signum * value
+            else:
+                real = np.float64(value / _DIVISORS[end - point] * signum)
+                kinds[cell], values[cell] = REAL, real.view(np.int64)
             continue
         lowered = 0
         while start < end <= start + 5:
@@ -148,7 +167,7 @@ def classify(
             start += 1
         is_truth = (lowered == _FALSE) | (lowered == _TRUE)
         kinds[cell] = TRUTH if is_truth else _kind_of_number(text, first, end)
-        values[cell] = lowered == _TRUE
+        values[cell] = lowered == _TRUE if is_truth else _NAN
 
 
 @kernel
