@@ -8,7 +8,9 @@ from hardphase.data.notes import shown
 from hardphase.io.graph_formats.records import GraphRecords, Record
 from hardphase.io.source import Source
 
-_TOKEN = re.compile(r'"[^"]*"?|#[^\r\n]*|[\[\]]|[^\s\[\]"]+')
+_GAP, _WORD, _QUOTED = r"\s*+(?:#[^\r\n]*+\s*+)*+", r'[^\s\[\]"]++', r'"[^"]*+"?'
+#: A key, if one stands here, and the next token, which is empty at the end of the text.
+_ENTRY = re.compile(rf"{_GAP}({_WORD})?{_GAP}({_WORD}|{_QUOTED}|.?)")
 _ENTITY = re.compile(r"&(#\d{1,7}|#x[0-9a-fA-F]{1,6}|\w{2,8});")
 
 
@@ -20,33 +22,27 @@ def read_gml(source: Source) -> Network:
     records = GraphRecords(source)
     path: list[str] = []
     record: Record = {}
-    key, graphs = None, 0
-    for match in _TOKEN.finditer(source.text.decode()):
-        token = match[0]
-        if token[0] == "#":
-            continue
-        if key is None and token == "]" and path:
-            if path == ["graph", "node"] and graphs == 1:
-                records.add_vertex(record.get("id"), record)
-            elif path == ["graph", "edge"] and graphs == 1:
-                ends = [record.pop(end, None) for end in ("source", "target")]
-                records.add_edge(ends, record)
-            path.pop()
-        elif key is None and token[0] not in '[]"':
-            key = token.lower()
-        elif key is None or token == "]":
-            line = match.string.count("\n", 0, match.start()) + 1
-            raise source.error(f"GML has a key and then a value; {shown(token)} is astray.", line)
-        elif token == "[":
-            path.append(key)
+    graphs = 0
+    for match in _ENTRY.finditer(source.text.decode()):
+        key, token = match.groups()
+        if key and token == "[":
+            path.append(key.lower())
             graphs += path == ["graph"]
-            key, record = None, {} if len(path) == 2 else record
-        else:
+            record = {} if len(path) == 2 else record
+        elif key and token and token != "]":
             if len(path) == 2:
-                record[key] = _unescaped(token) if token[0] == '"' else token
-            elif (path, key, token, graphs) == (["graph"], "directed", "1", 1):
+                record[key.lower()] = _unescaped(token) if token[0] == '"' else token
+            elif (path, key.lower(), token, graphs) == (["graph"], "directed", "1", 1):
                 records.directed = True
-            key = None
-    if path or key is not None:
-        raise source.error("The GML ends before its brackets close, so the file is cut short.")
+        elif not key and token == "]" and path:
+            if path == ["graph", "edge"] and graphs == 1:
+                records.add_edge(record.pop("source", None), record.pop("target", None), record)
+            elif path == ["graph", "node"] and graphs == 1:
+                records.add_vertex(record.get("id"), record)
+            path.pop()
+        elif token:
+            line = match.string.count("\n", 0, match.start(2)) + 1
+            raise source.error(f"GML has a key and then a value; {shown(token)} is astray.", line)
+        elif key or path:
+            raise source.error("The GML ends before its brackets close, so the file is cut short.")
     return records.network(graphs, implied_vertices=False)

@@ -43,11 +43,11 @@ class GraphRecords:
             raise self.source.error(f"Two nodes have the id {shown(identifier)}.")
         self.vertices[identifier] = record
 
-    def add_edge(self, ends: list[str | None], record: Record, both_ways: bool = False) -> None:
-        if None in ends:
+    def add_edge(self, source: str | None, target: str | None, record: Record) -> None:
+        if source is None or target is None:
             raise self.source.error(f"Edge number {len(self.edges) + 1:,} lacks an end.")
-        self.ends += map(str, ends + ends[::-1] * both_ways)
-        self.edges += [record] * (1 + both_ways)
+        self.ends += source, target
+        self.edges.append(record)
 
     def network(self, graphs: int, implied_vertices: bool) -> Network:
         """With `implied_vertices`, an edge may end at a vertex that has no record."""
@@ -55,16 +55,16 @@ class GraphRecords:
             raise self.source.error("It holds no graph.")
         if graphs > 1:
             self.source.note(f"It holds {graphs} graphs, and only the first was read.")
-        if strangers := [end for end in dict.fromkeys(self.ends) if end not in self.vertices]:
+        place = {identifier: position for position, identifier in enumerate(self.vertices)}
+        positions = [place.setdefault(end, len(place)) for end in self.ends]
+        if strangers := list(place)[len(self.vertices) :]:
             if not implied_vertices:
                 raise self.source.error(
                     f"An edge ends at {shown(strangers[0])}, which is no node's id."
                 )
             self.source.note(f"Added {counted(len(strangers), 'node')} that only edges name.")
             self.vertices |= {end: {} for end in strangers}
-        place = {identifier: position for position, identifier in enumerate(self.vertices)}
-        ends = np.array([place[end] for end in self.ends], np.int32).reshape(-1, 2)
-        records = list(self.vertices.values())
+        ends, records = np.array(positions, np.int32).reshape(-1, 2), list(self.vertices.values())
         labels = [record.get("label", record.get("name")) for record in records]
         names, reading = best_names(list(place), labels), reading_of(self.source)
         return network_of_records(names, records, ends, self.edges, self.directed, reading)

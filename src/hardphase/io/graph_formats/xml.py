@@ -1,97 +1,121 @@
 """GraphML and GEXF, which differ only in how they declare and attach attributes."""
 
 import io
-from collections.abc import Iterator
-from typing import Any
-from xml.etree.ElementTree import ParseError, iterparse
+from xml.etree.ElementTree import ParseError
+from xml.parsers import expat
 
 import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
 from hardphase.data.graphs.network import Network
+from hardphase.errors import InputError
 from hardphase.io.graph_formats.records import GraphRecords, Record
 from hardphase.io.source import Source
 
 #: Stands for a number, so that the attribute may be the weight, and reads as none.
 _CHANGING = "1 of several values over time"
-_STRUCTURE = ("id", "source", "target", "directed", "type", "sourceport", "targetport")
+_STRUCTURE = {"id", "source", "target", "directed", "type", "sourceport", "targetport"}
+_TIMES = {"start", "end", "timestamp"}
 
 
-def _tag(element: Any) -> str:
-    return element.tag.rpartition("}")[2]
+class _Handlers:
+    """Records straight from the parser's events; a tree of elements would take twice the time."""
 
+    def __init__(self, records: GraphRecords, parser: expat.XMLParserType) -> None:
+        self.records, self.parser = records, parser
+        parser.StartElementHandler, parser.EndElementHandler = self.start, self.end
+        self.graphs, self.depth, self.directed = 0, 0, False
+        self.is_arc: list[bool] = []
+        self.titles: dict[str, Record] = {"node": {}, "edge": {}}
+        self.defaults: dict[str, Record] = {"node": {}, "edge": {}}
+        #: The open elements, each with the text before its first child.
+        self.open: list[tuple[str, Record, list[str]]] = []
+        #: The open nodes and edges, each with its values so far.
+        self.owners: list[tuple[str, Record]] = []
+        self.default = ""
 
-def _events(source: Source) -> Iterator[tuple[str, Any]]:
-    """An XML file states its own encoding."""
-    try:
-        # Entities are declared before the first element, so the slow, safe parser stops there.
-        next(ElementTree.iterparse(io.BytesIO(source.data), ("start",)))
-        yield from iterparse(io.BytesIO(source.data), ("start", "end"))
-    except DefusedXmlException:
-        raise source.error("It declares XML entities, which are never expanded.") from None
-    except (ParseError, LookupError, ValueError) as error:
-        raise source.error(f"The XML is damaged or cut short ({error}).") from None
+    def start(self, name: str, attributes: Record) -> None:
+        tag, text = name.rpartition("}")[2], list[str]()
+        self.parser.CharacterDataHandler = text.append
+        self.open.append((tag, attributes, text))
+        if tag in self.titles:
+            self.owners.append((tag, {}))
+        elif tag == "graph":
+            self.depth += 1
+            if self.depth == 1:
+                self.graphs += 1
+                kind = attributes.get("edgedefault", attributes.get("defaultedgetype"))
+                self.directed = kind == "directed"
 
+    def end(self, _: str) -> None:
+        self.parser.CharacterDataHandler = None
+        tag, attributes, text = self.open.pop()
+        if tag in self.titles:
+            found = self.owners.pop()[1]
+            if self.graphs == 1 and self.depth:
+                self.add(tag, attributes, found)
+        elif tag == "graph":
+            self.depth -= 1
+        elif self.graphs > 1:
+            return
+        elif tag == "hyperedge":
+            raise self.records.source.error("It holds hyperedges, and only graphs can be read.")
+        elif tag == "default":
+            self.default = "".join(text).strip()
+        elif tag == "key":
+            self.declare(attributes.get("for", "all"), attributes)
+        elif tag == "attribute" and self.open:
+            self.declare(self.open[-1][1].get("class", "node"), attributes)
+        elif self.owners and (value := attributes.get("value", "".join(text).strip())):
+            (kind, found), key = self.owners[-1], attributes.get("key" if tag == "data" else "for")
+            if tag == "NodeLabel":  # As yEd draws it.
+                found.setdefault("label", value)
+            elif key is not None:
+                title = self.titles[kind].get(key) or key.lower()
+                changes = found.get(title, value) != value and not _TIMES.isdisjoint(attributes)
+                found[title] = _CHANGING if changes else value
 
-def _record(element: Any, titles: dict[str, str]) -> Record:
-    """A node's or an edge's attributes by title, with yEd's drawn label as `label`."""
-    found: Record = {}
-    for child in element.iter():
-        tag = _tag(child)
-        key = child.get("key" if tag == "data" else "for")
-        value = child.get("value", (child.text or "").strip())
-        if tag == "NodeLabel" and value:
-            found.setdefault("label", value)
-        elif key is not None and value:
-            title = titles.get(key, key.lower())
-            timed = "start" in child.attrib or "end" in child.attrib or "timestamp" in child.attrib
-            found[title] = _CHANGING if timed and found.get(title, value) != value else value
-    return {key: value for key, value in element.items() if key not in _STRUCTURE} | found
+    def declare(self, owner: str, attributes: Record) -> None:
+        key = attributes.get("id", "")
+        title = (attributes.get("attr.name") or attributes.get("title") or key).lower()
+        for kind in self.titles.keys() & ({"node", "edge"} if owner == "all" else {owner}):
+            self.titles[kind][key] = title
+            if self.default:
+                self.defaults[kind][title] = self.default
+        self.default = ""
+
+    def add(self, tag: str, attributes: Record, found: Record) -> None:
+        record = self.defaults[tag].copy()
+        for key, value in attributes.items():
+            if key not in _STRUCTURE:
+                record[key] = value
+        record |= found
+        if tag == "node":
+            self.records.add_vertex(attributes.get("id"), record)
+        else:
+            self.records.add_edge(attributes.get("source"), attributes.get("target"), record)
+            kind = attributes.get("directed", attributes.get("type"))
+            self.is_arc.append(self.directed if kind is None else kind in ("true", "1", "directed"))
 
 
 def read_xml(source: Source) -> Network:
-    """The first graph, with any that are nested in its nodes."""
-    records, depth, graphs, default = GraphRecords(source), 0, 0, False
-    titles: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
-    defaults: dict[str, Record] = {"node": {}, "edge": {}}
-    edges = []
-
-    def declare(owner: str, element: Any) -> None:
-        title = (element.get("attr.name") or element.get("title") or element.get("id", "")).lower()
-        for kind in defaults.keys() & ({"node", "edge"} if owner == "all" else {owner}):
-            titles[kind][element.get("id")] = title
-            if default := element.findtext("{*}default"):
-                defaults[kind][title] = default.strip()
-
-    for event, element in _events(source):
-        tag = _tag(element)
-        if tag == "graph":
-            depth += 1 if event == "start" else -1
-            if event == "start" and depth == 1:
-                graphs += 1
-                default = element.get("edgedefault", element.get("defaultedgetype")) == "directed"
-        elif event == "start" or graphs > 1:
-            continue
-        elif tag == "key":
-            declare(element.get("for", "all"), element)
-        elif tag == "attributes":
-            for attribute in element:
-                declare(element.get("class", "node"), attribute)
-        elif tag == "hyperedge":
-            raise source.error("It holds hyperedges, and only graphs can be read.")
-        elif tag in defaults and depth:
-            record = defaults[tag] | _record(element, titles[tag])
-            if tag == "node":
-                records.add_vertex(element.get("id"), record)
-            else:
-                kind = element.get("directed", element.get("type"))
-                is_arc = default if kind is None else kind in ("true", "1", "directed")
-                edges.append(([element.get("source"), element.get("target")], record, is_arc))
-            element.clear()
-    records.directed = any(is_arc for *_, is_arc in edges)
-    for ends, record, is_arc in edges:
-        records.add_edge(ends, record, both_ways=records.directed and not is_arc)
-    network = records.network(graphs, implied_vertices=True)
+    """The first graph, with any that are nested in its nodes. The file states its own encoding."""
+    records = GraphRecords(source)
+    handlers = _Handlers(records, expat.ParserCreate(namespace_separator="}"))
+    try:
+        # Entities are declared before the first element, so the slow, safe parser stops there.
+        next(ElementTree.iterparse(io.BytesIO(source.data), ("start",)))
+        handlers.parser.Parse(source.data, True)
+    except InputError:
+        raise
+    except DefusedXmlException:
+        raise source.error("It declares XML entities, which are never expanded.") from None
+    except (ParseError, expat.ExpatError, LookupError, ValueError) as error:
+        raise source.error(f"The XML is damaged or cut short ({error}).") from None
+    records.directed = any(handlers.is_arc)
+    for edge in np.flatnonzero(np.not_equal(handlers.is_arc, records.directed)):
+        records.add_edge(records.ends[2 * edge + 1], records.ends[2 * edge], records.edges[edge])
+    network = records.network(handlers.graphs, implied_vertices=True)
     unknown = network.values is not None and np.isnan(network.values).any()
     if unknown and any(_CHANGING in record.values() for record in records.edges):
         network.doubt = (
