@@ -281,3 +281,21 @@ def test_fractions_are_numbers_in_lists_and_ranges(toy):
 def test_a_keyword_without_effect_is_refused(toy, keywords, message):
     with pytest.raises(hp.InputError, match=message):
         sweep(toy, x=1, **keywords)
+
+
+def test_functions_of_one_name_are_told_apart_by_their_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for file, sign in ("high", "-"), ("low", "+"):
+        body = f"def degree(graph, k):\n    return ({sign}graph.degrees).argsort()[:k]\n"
+        (tmp_path / f"{file}.py").write_text(body)
+    algorithms = "degree,high.py:degree,low.py:degree"
+    study = hp.sweep("clique", n=80, k=60, trials=2, seed=0, algorithms=algorithms, workers=0)
+    for algorithm, label, exact in [
+        ("degree", "degree", True),
+        ("high.py:degree", "high.degree", True),
+        ("low.py:degree", "low.degree", False),
+    ]:
+        replay = study.replay(algorithm=algorithm)
+        assert (replay.algorithm, replay.run()[1]["exact"]) == (label, exact)
+    with pytest.raises(hp.InputError, match="stores no code"):
+        study.replay(algorithm="low.degree").run()

@@ -18,6 +18,7 @@ from hardphase.study.identity.series import (
     Series,
     as_algorithm,
     functions_of,
+    named_by_file,
     resolve_series,
 )
 from hardphase.study.store.records import Point, Records, StoredSeries
@@ -58,9 +59,12 @@ def rebuild(
         raise InputError(
             f"A study stores no code: pass the model {settings['model']} as the problem."
         )
-    named = [series for series in records.current_series if series.label == algorithm]
+    current = records.current_series
+    named = [series for series in current if series.label == algorithm]
     given = None if algorithm is None or named else as_algorithm(algorithm)
-    candidates = named or [s for s in records.current_series if given is None or _matches(s, given)]
+    if given is not None and (long_name := as_algorithm(named_by_file(algorithm)).name):
+        named = [series for series in current if series.label.partition("(")[0] == long_name]
+    candidates = named or [s for s in current if given is None or _matches(s, given)]
     point, stored, row = _find(records, records.select(where), candidates, trial)
     sample = records.samples[point.cell, stored.id]
     model = problem.model.build(dict(point.given))

@@ -66,7 +66,7 @@ class Study:
             trials = counted(failure["count"], "trial")
             log.warning("%s of %s failed: %s", trials, failure["algorithm"], failure["error"])
         if len(failures) > 5:
-            log.warning("The report lists %d other failures.", len(failures) - 5)
+            log.warning("The report lists the other failures.")
         if out is not None and failures and session.plan.series[0].algorithm != OUTSIDE:
             log.warning("`hardphase replay` shows one; --retry-failed runs them again.")
         if study.folder is not None and study.records.samples:

@@ -3,8 +3,9 @@
 import itertools
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -139,12 +140,19 @@ def resolve_series(
         algorithms = list(defaults) or [pick("algorithm", None, known, problem)]
     if isinstance(algorithms, str):
         algorithms = split_algorithms(algorithms, known)
-    series: list[Series] = []
-    for entry in algorithms if isinstance(algorithms, list | tuple) else [algorithms]:
+    entries = algorithms if isinstance(algorithms, list | tuple) else [algorithms]
+
+    def expanded(entry: Any) -> list[Series]:
         if isinstance(entry, Series):
-            series.append(entry)
-        else:
-            series += _expand(problem, known, as_algorithm(entry), options, model, shared_code)
+            return [entry]
+        return _expand(problem, known, as_algorithm(entry), options, model, shared_code)
+
+    parts = [expanded(entry) for entry in entries]
+    uses = Counter(one.name for part in parts for one in part)
+    series: list[Series] = []
+    for entry, part in zip(entries, parts, strict=True):
+        clashes = any(uses[one.name] > 1 for one in part)
+        series += expanded(named_by_file(entry)) if clashes else part
     if not series:
         raise InputError("Give at least one algorithm.")
     named = {key for one in series for key in keywords_of(one.function)} - INJECTED.keys()
@@ -177,6 +185,13 @@ def as_algorithm(entry: Any) -> Algorithm:
     return loaded if isinstance(loaded, Algorithm) else Algorithm(loaded)
 
 
+def named_by_file(entry: Any) -> Any:
+    """For `file.py:function`, the algorithm under the name `file.function`; else the entry."""
+    if not isinstance(entry, str) or entry.startswith(PREFIX) or not is_reference(entry):
+        return entry
+    return replace(as_algorithm(entry), name=entry.replace(".py:", "."))
+
+
 def _loaded(entry: Any) -> Any:
     if isinstance(entry, str) and entry.startswith(PREFIX):
         return Program.parse(entry)
@@ -198,6 +213,9 @@ def _expand(
         raise InputError(f"An algorithm is a name or a function, not {function!r}.")
     registered = next((name for name, other in known.items() if other is function), None)
     base = registered or name_of(function)
+    if not registered and base in known:
+        # Under the name of one of ours, it would be replayed and cited as that.
+        base = algorithm.name or base
     ours = is_ours(function)
     setup = _loaded(algorithm.setup)
     files = [algorithm.files] if isinstance(algorithm.files, str | Path) else algorithm.files
