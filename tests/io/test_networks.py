@@ -307,7 +307,9 @@ def test_a_multiline_adjacency_list_is_not_read_as_a_plain_one(tmp_path):
 @pytest.mark.parametrize(
     ("name", "cells", "weighted"),
     [
-        ("passengers", range(20), True),
+        ("passengers", range(20)[::-1], True),
+        ("since", [1990 + 7 * v % 20 for v in range(20)], False),
+        ("ts", range(1_600_000_000, 1_600_002_000, 100), False),
         ("edge_type", [1, 2, 3, 2] * 5, False),
     ],
 )
@@ -321,7 +323,8 @@ def test_counts_are_weights_but_codes_are_not(name, cells, weighted, file):
 
 
 @pytest.mark.parametrize(
-    ("names", "cells"), [("calls", "{few}"), ("married", "{flag}"), ("calls,texts", "{v},{few}")]
+    ("names", "cells"),
+    [("calls", "{few}"), ("married", "{flag}"), ("calls,texts", "{v},{few}"), ("eid", "{v}")],
 )
 def test_a_column_that_may_be_weights_or_codes_stops_what_uses_weights(names, cells, file):
     rows = (f"v{v},v{v + 1},{cells.format(v=v, few=v % 3 + 1, flag=v % 2)}\n" for v in range(20))

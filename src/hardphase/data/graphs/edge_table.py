@@ -197,8 +197,8 @@ def with_weights(
     """The ties, weighted by one of their attributes, of which `samples` has some values as text.
 
     That is the attribute that the user names, or one called like a weight, or the only one of
-    numbers that is not called like a category. If there are several such, or it has only a few
-    whole numbers, the weights are unknown (NaN), which stops whatever uses them.
+    numbers that seems neither a category nor a time. If there are several such, or it may be codes
+    or serial numbers, the weights are unknown (NaN), which stops whatever uses them.
     """
     if reading.weight == "none":
         return bare
@@ -217,8 +217,9 @@ def with_weights(
     elif not called and others:
         unsigned = [name for name in others if name not in signs]
         amounts = [name for name in unsigned if not _CODE.search(name.casefold())]
+        amounts = [name for name in amounts if not _holds_times(samples[name])]
         sole = samples[amounts[0]] if len(amounts) == 1 else ()
-        called = amounts if _is_measure(sole) or len({*sole}) > _MOST_CODES else signs
+        called = amounts if _is_measure(sole) or _holds_counts(sole) else signs
         unknown = bool(amounts) and not called
         if unsigned and not _is_measure(sole):
             doubt = (
@@ -254,6 +255,21 @@ def _holds_signs(name: str, words: Sequence[str]) -> bool:
 
 def _is_measure(words: Sequence[str]) -> bool:
     return any(is_number(word) and not whole_number(word).isdigit() for word in words)
+
+
+def _whole_numbers(words: Sequence[str]) -> list[float]:
+    return [float(number) for word in words if (number := whole_number(word)).isdecimal()]
+
+
+def _holds_times(words: Sequence[str]) -> bool:
+    """Whether many whole numbers lie nearer to each other than to 0, as years and timestamps do."""
+    values = set() if _is_measure(words) else {*_whole_numbers(words)}
+    return len(values) > _MOST_CODES and max(values) < 2 * min(values)
+
+
+def _holds_counts(words: Sequence[str]) -> bool:
+    """Whether whole numbers are too many for codes, and do not just rise with the rows."""
+    return len({*words}) > _MOST_CODES and (values := _whole_numbers(words)) != sorted(values)
 
 
 def _stems(name: str) -> set[str]:
