@@ -57,6 +57,11 @@ def test_a_helper_that_cannot_start_is_not_waited_for(tmp_path):
     assert run(tmp_path, before="sys.executable = 'absent'") == "6.0 0\n"
 
 
+def test_no_helper_starts_where_its_work_could_not_be_kept(tmp_path):
+    (tmp_path / "hardphase").touch()
+    assert run(tmp_path, between="print(ahead._jobs.cache_info().currsize)") == "0\n6.0 0\n"
+
+
 @pytest.mark.parametrize("problem", ahead._lists())
 def test_the_lists_fit_the_kernels(problem):
     """To mend them: python run.py python -m benchmarks.first_calls"""

@@ -39,9 +39,18 @@ class KernelCache:
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         found = self._load(signature, context)
-        if found is None and compiled_by_helper(self._function, signature):
+        if found is None and self._is_writable() and compiled_by_helper(self._function, signature):
             return self._load(signature, context)
         return found
+
+    def _is_writable(self) -> bool:
+        """Whether a helper would have a folder in which to leave its work."""
+        for folder in self._folders():
+            with contextlib.suppress(OSError):
+                folder.mkdir(parents=True, exist_ok=True)
+                if os.access(folder, os.W_OK):
+                    return True
+        return False
 
     def _load(self, signature: Any, context: Any) -> Any:
         with contextlib.suppress(Exception):
