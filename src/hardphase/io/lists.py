@@ -23,7 +23,7 @@ PARAMETERS_LIMIT = 10**7
 def number_rows(source: Source, gaps: bool = False) -> Rows:
     """Rows that may be one column of numbers, where `""` is how pandas writes a missing one."""
     text = None if source.container else source.text
-    if text and (marked := re.search(rb'[\r\n]""(?=[\r\n]+[-+\d.])', text)):
+    if text and (marked := re.search(rb'""(?<=[\r\n]"")(?=[\r\n]+[-+\d.])', text)):
         if not gaps:
             line = line_at(text, marked.end())
             raise source.error('The value "" is missing. Fill it in, or delete its line.', line)
