@@ -211,6 +211,7 @@ def test_an_array_of_pairs_is_an_edge_list(tmp_path):
         ("%%MatrixMarket matrix coordinate real general\n2 2 2\n1 2 1\n", "cut short"),
         ("%%MatrixMarket matrix coordinate complex general\n2 2 1\n1 2 1 1\n", "real, integer"),
         ("graph [ node [ id 1 ] node [ id 2 ]", "cut short"),
+        ("graph [\nnode [ id ] ]", "line 2.*astray"),
         ("graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "no node's id"),
         ('<graphml><graph><node id="1"/>', "cut short"),
         (gzip.compress(ROWS.encode(), mtime=0)[:-9], "cut short"),

@@ -150,16 +150,27 @@ def test_an_edge_without_one_weight_stays_an_edge(text, cause, file):
         ("%MatrixMarket matrix coordinate unsigned-integer symmetric\n3 3 1\n2 1 7\n", "123", 1),
         ('# note\n*Vertices 2\n1 "p"\n2 "q"\n*Links 1\n1 2 0.5\n', "pq", 1),
         ('graph [ node [ id 1 ] node [label "z"] edge [source 1 target 1 value "x"] ]', "1z", 0),
+        ('graph [ # "\nNode[id 1 label"]"g[label "z"]]node[id 2 label "&#35;"]'
+         'edge[source # ]\n1 target 2]] graph [ node [ id 7 ] ]', "]#", 1),
         ('<graphml><graph><node id="p"/></graph><graph><node id="q"/></graph></graphml>', "p", 0),
         ('<graphml><graph><node id="p"><graph><node id="q"/></graph></node>'
          '<edge source="p" target="r"/></graph></graphml>', "qpr", 1),
         ('<graphml xmlns:y="y"><graph><node id="n0"><data key="d">'
-         '<y:S><y:NodeLabel>p</y:NodeLabel></y:S></data></node></graph></graphml>', "p", 0),
+         '<y:S><y:NodeLabel>p<y:M/>q</y:NodeLabel></y:S></data></node></graph></graphml>', "p", 0),
     ],
 )  # fmt: skip
 def test_dialects(text, names, edges, file):
     graph = hp.read_graph(file(text))
     assert (graph.names.tolist(), graph.edge_count) == ([*names], edges)
+
+
+def test_graphml_with_defaults_and_edges_of_both_kinds(file):
+    text = """<graphml><key id="w" for="edge" attr.name="Weight"><default>3</default></key>
+    <graph><node id="p"/><node id="q"/><node id="r"/><edge source="p" target="q" directed="true"/>
+    <edge source="r" target="q"><data key="w"> 4 </data></edge></graph></graphml>"""
+    network = hp.read_graph(file(text))
+    ties = zip(network.sources, network.targets, network.values, strict=True)
+    assert sorted(ties) == [(0, 1, 3), (1, 2, 4), (2, 1, 4)]
 
 
 def test_a_first_edge_with_a_spaced_name_is_no_title(file):
