@@ -14,6 +14,7 @@ from hardphase.methods.cluster import student
 from hardphase.methods.cluster.kmeans import group_means, inertia
 from hardphase.methods.cluster.partitions import adjusted_rand, matched_accuracy
 from hardphase.methods.cluster.softmax import softmax as softmax32
+from hardphase.problems.mixture.fitting import starts
 
 ALGORITHMS = list(hp.mixture.PROBLEM.algorithms)
 
@@ -344,3 +345,12 @@ def test_given_groups_may_each_have_their_own_covariance(rng):
     crossing = rng.standard_normal((600, 3)) * np.array([[6, 0.3, 1], [0.3, 6, 1]])[truth]
     result = hp.solve("mixture", crossing + np.outer(truth, [1, 1, 0]), groups=2, rng=rng)
     assert matched_accuracy(result.answer, truth) > 0.9
+
+
+def test_restarts_end_once_the_best_partition_comes_twice(monkeypatch, rng):
+    points = np.array([[0.0], [1], [10], [11]])
+    poor, best = np.array([0, 1, 1, 1]), np.array([0, 0, 1, 1])
+    runs = iter([best, poor, poor, best, None])
+    monkeypatch.setattr(starts, "_merged_k_means", lambda *_: next(runs))
+    assert starts.partition(points, 2, rng, most=5) is best
+    assert list(runs) == [None]

@@ -1,5 +1,6 @@
 """First partitions for EM: k-means, in each of the scalings that can suit a table."""
 
+import bisect
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,6 +18,8 @@ from hardphase.problems.mixture.cloud import count_distinct
 
 #: Restarts are added until rows x columns x groups x restarts reaches this.
 RESTART_WORK, RESTARTS = 10_000_000, 5
+#: They end sooner if the two least inertias are within this factor: the best was found twice.
+AGREEING = 1.001
 #: Up to this many columns, k-means needs no projection and can search whitened points.
 FEW_COLUMNS = 16
 #: Up to this many groups, one start looks for groups of a few points.
@@ -53,8 +56,11 @@ def partition(points: np.ndarray, groups: int, rng: np.random.Generator, most: i
         return np.zeros(len(points), dtype=int)
     points = _reduced(points, groups)
     restarts = int(np.clip(RESTART_WORK // (points.size * groups), 1, most))
-    runs = (_merged_k_means(points, groups, rng) for _ in range(restarts))
-    return min(runs, key=lambda labels: inertia(points, labels))
+    runs: list[tuple[float, np.ndarray]] = []
+    while len(runs) < restarts and not (len(runs) > 1 and runs[1][0] <= AGREEING * runs[0][0]):
+        labels = _merged_k_means(points, groups, rng)
+        bisect.insort(runs, (inertia(points, labels), labels), key=lambda run: run[0])
+    return runs[0][1]
 
 
 def projected(points: np.ndarray, groups: int) -> np.ndarray:
