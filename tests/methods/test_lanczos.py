@@ -3,7 +3,7 @@ import pytest
 import scipy
 
 from hardphase.errors import InputError
-from hardphase.methods.linalg.lanczos import lanczos
+from hardphase.methods.linalg.lanczos import lanczos, spectrum_ends
 from hardphase.methods.linalg.lanczos_kernels import top_ritz_pair
 
 
@@ -125,3 +125,10 @@ def test_the_quick_look_at_the_top_pair_agrees_with_lapack(size, kept, scale, rn
     value, last_entry = top_ritz_pair(scale * projection, size, kept)
     assert value / scale == pytest.approx(values[-1], abs=1e-7)
     assert last_entry == pytest.approx(abs(vectors[-1, -1]), rel=1e-4)
+
+
+@pytest.mark.parametrize("distinct", [1, 3, 400])
+def test_one_run_gives_both_ends_of_the_spectrum(distinct, rng):
+    matrix = np.diag(np.resize(np.linspace(-2, 5, distinct), 400)).astype(np.float32)
+    ends = matrix.diagonal().min(), matrix.diagonal().max()
+    np.testing.assert_allclose(spectrum_ends(matrix, 120, rng), ends, atol=1e-3)

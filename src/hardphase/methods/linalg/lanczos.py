@@ -9,6 +9,7 @@ import numpy as np
 from hardphase._runtime.limits import Deadline, require_memory
 from hardphase.core.results import Status
 from hardphase.core.validation import Rng
+from hardphase.data.operator import Operator
 from hardphase.errors import InputError
 from hardphase.methods.linalg.lanczos_kernels import lies_above, orthonormalise, top_ritz_pair
 
@@ -107,6 +108,16 @@ def lanczos(
     vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(count)])
     status: Status = "ok" if converged else "time-limit" if late else "not-converged"
     return Eigenpairs(space.sign * values[:count] + 0.0, vectors, residuals[:count], status, step)
+
+
+def spectrum_ends(operator: Operator, steps: int, rng: np.random.Generator) -> tuple[float, float]:
+    """The least and greatest Ritz values after so many steps. They lie within the spectrum."""
+    space = _KrylovSpace(operator, steps, "top", rng)
+    space.begin(None)
+    while space.extend() and not (space.full or space.exhausted):
+        pass
+    values = np.linalg.eigvalsh(space.projection[: space.size, : space.size], UPLO="L")
+    return float(values[0]), float(values[-1])
 
 
 def _wait(excess: float, size: int, n: int) -> int:

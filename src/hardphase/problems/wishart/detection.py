@@ -14,7 +14,7 @@ from hardphase.core.results import Change
 from hardphase.core.validation import Count, Positive, Rng
 from hardphase.data.table import as_cells
 from hardphase.methods.amp.bipartite import Gram
-from hardphase.methods.linalg.eigenpairs import spectrum_ends
+from hardphase.methods.linalg.lanczos import spectrum_ends
 from hardphase.methods.tables.cleaning import Options, clean
 from hardphase.problems.wishart.columns import (
     Columns,
