@@ -93,3 +93,7 @@ def test_differences_of_sign_or_exponent_alone_do_not_cancel(dtype, rng):
         upper = np.triu(rng.choice([-1, 1], (n, n)), 1).astype(dtype)
         assert is_finite_and_symmetric(upper + upper.T)
         assert not any(is_finite_and_symmetric(upper + by * upper.T) for by in (-1, 0, 2, np.nan))
+
+
+def test_zeros_of_either_sign_are_symmetric():
+    assert not as_symmetric(np.array([[0.0, -0.0], [0.0, 0.0]])).any()

@@ -141,7 +141,7 @@ def _without_rounding(matrix: Any) -> Any:
     mean = half + half.T
     excess = abs(half - half.T) - ROUNDING * abs(mean)
     # An entry that nearly cancels carries the rounding error of a typical one.
-    if excess.max() > ROUNDING * np.median(np.abs(entries[entries != 0])):
+    if (worst := excess.max()) > 0 and worst > ROUNDING * np.median(np.abs(entries[entries != 0])):
         row, column = np.unravel_index(excess.argmax(), matrix.shape)
         raise InputError(
             f"The matrix is not symmetric: entry ({row}, {column}) is {matrix[row, column]:.7g} "
