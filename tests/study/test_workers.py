@@ -16,8 +16,9 @@ pytestmark = [
 ]
 
 ORDINARY = """
-import functools, multiprocessing, threading
+import functools, math, multiprocessing, threading
 
+FACTORS = [2, 0.5]
 LOCK = threading.Lock()
 
 @functools.cache
@@ -40,7 +41,7 @@ def pooled(data, method):
         return pool.map(half, [1])[0]
 
 def by_name(data):
-    return globals()["half"](1)
+    return globals()["half"](1) * eval("math.prod(FACTORS)")
 
 def locked(data):
     with LOCK:

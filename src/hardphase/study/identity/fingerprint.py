@@ -10,6 +10,7 @@ import copyreg
 import functools
 import hashlib
 import pickle
+import re
 import sys
 import types
 from collections.abc import Iterator
@@ -43,14 +44,15 @@ def fingerprint(*things: Any) -> str:
 def globals_used(function: types.FunctionType) -> dict[str, Any]:
     """The globals that a function names or, if it looks names up as it runs, that it could."""
     loads = ("LOAD_GLOBAL", "LOAD_NAME")
-    names = [
-        step.argval for step in sources.instructions(function.__code__) if step.opname in loads
-    ]
+    steps = list(sources.instructions(function.__code__))
+    names = [step.argval for step in steps if step.opname in loads]
     if {"globals", "eval", "exec"} & set(names):
+        texts = [step.argval for step in steps if isinstance(step.argval, str)]
+        names += re.findall(r"\b(?!__)\w+", " ".join(texts))
         names += [
             name
             for name, value in function.__globals__.items()
-            if isinstance(value, (*_ATOMS, types.FunctionType)) and not name.startswith("__")
+            if isinstance(value, (*_ATOMS, types.FunctionType, type)) and not name.startswith("__")
         ]
     return {name: function.__globals__[name] for name in names if name in function.__globals__}
 
