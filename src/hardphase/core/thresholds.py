@@ -84,8 +84,10 @@ def verdict_of(thresholds: Mapping[str, Threshold], parameters: Mapping[str, flo
         else:
             passed[name] = threshold.passed_by(parameters[threshold.parameter])
     match passed.get("statistical"), passed.get("computational"):
-        # A limit of large sizes yields to a statement about this size.
-        case False, True if thresholds["statistical"].asymptotic:
+        # A limit of large sizes yields to algorithms that work, or may work, at this size.
+        case False, _ if thresholds["statistical"].asymptotic and _may_be_easy(
+            thresholds.get("computational"), parameters
+        ):
             return Verdict("undetermined", reason="the two thresholds cross at this size")
         case False, _:
             return Verdict("impossible", thresholds["statistical"].scope)
@@ -94,3 +96,11 @@ def verdict_of(thresholds: Mapping[str, Threshold], parameters: Mapping[str, flo
         case True, False:
             return Verdict("hard", thresholds["computational"].scope)
     return Verdict("undetermined", reason="; ".join(reasons))
+
+
+def _may_be_easy(threshold: Threshold | None, parameters: Mapping[str, float]) -> bool:
+    """Whether a threshold that holds here is passed, or is within its error of that."""
+    if threshold is None or not threshold.in_regime or threshold.status == "scaling":
+        return False
+    value = parameters[threshold.parameter]
+    return threshold.passed_by(value) or abs(value - threshold.value) < threshold.error

@@ -41,9 +41,7 @@ def test_the_sampler_has_the_stated_signal_and_noise():
 
 
 @pytest.mark.parametrize(("order", "level"), [(3, 1), (3, 2), (4, 2), (4, 3), (5, 3)])
-def test_kikuchi_entries_are_those_of_symmetric_differences(
-    order, level, rng, monkeypatch
-):
+def test_kikuchi_entries_are_those_of_symmetric_differences(order, level, rng, monkeypatch):
     monkeypatch.setattr(sys.modules[KikuchiMatrix.__module__], "_BAND", 100)
     tensor = noise(8, order)
     dense, rows, columns = np.asarray(tensor), subsets(8, level), subsets(8, level + order % 2)
@@ -134,3 +132,9 @@ def test_a_users_array_needs_no_symmetry_or_scale(algorithm, rng):
 def test_bad_arrays_are_refused(array, words):
     with pytest.raises(hp.InputError, match=words):
         hp.solve("tensor", array)
+
+
+def test_a_small_tensor_is_not_called_impossible_where_fast_algorithms_may_work():
+    small, large = (hp.SpikedTensor(n=n, strength=5, order=4, prior="gaussian") for n in (20, 200))
+    assert small.strength < small.thresholds()["statistical"].value
+    assert (small.phase(), large.phase()) == ("undetermined", "impossible")
