@@ -199,3 +199,13 @@ def test_out_of_time_vamp_fits_a_sample_of_the_rows_and_the_lasso_stops():
     np.testing.assert_array_equal(patient.answer, free.answer)
     stopped = hp.glm.lasso(instance.data, time_limit=1e-9)
     assert (stopped.status, stopped.metrics["nonzero"]) == ("time-limit", 0)
+
+
+def test_a_response_filled_with_a_code_is_set_aside_and_named(rng):
+    design = rng.standard_normal((150, 10))
+    responses = 20 + 3 * design[:, 2] + rng.standard_normal(150)
+    responses[[8, 90]], design[8] = -9999, -9999
+    result = hp.solve("glm", (design, responses))
+    assert result.by_position == pytest.approx(3 * (np.arange(10) == 2), abs=0.3)
+    assert [(change.kind, change.rows) for change in result.changes] == [("wild-rows", (8, 90))]
+    assert not hp.solve("glm", (design, responses), keep_wild=True).changes

@@ -1,5 +1,7 @@
 """The default: GAMP where the model is known and the design suits it, and otherwise VAMP."""
 
+import dataclasses
+
 import numpy as np
 
 from hardphase._runtime.limits import Deadline
@@ -8,8 +10,10 @@ from hardphase.core.channels import ChannelLike
 from hardphase.core.priors import PriorLike
 from hardphase.core.results import Result
 from hardphase.core.validation import Positive, Rng
+from hardphase.methods.tables.record import Record
+from hardphase.methods.tables.wild import wild_cells
 from hardphase.problems.glm.gamp import gamp
-from hardphase.problems.glm.measurements import CheckedRegression, as_regression
+from hardphase.problems.glm.measurements import CheckedRegression, as_regression, outputs_of
 from hardphase.problems.glm.vamp import vamp
 
 
@@ -19,12 +23,15 @@ def auto(
     prior: PriorLike | None = None,
     channel: ChannelLike | None = None,
     *,
+    keep_wild: bool = False,
     time_limit: Positive | None = None,
     rng: Rng = None,
 ) -> Result:
     """VAMP with a learned prior and noise; or GAMP, given a prior, a channel and a design for it.
 
-    GAMP needs entries of variance 1 / n, and gives way to VAMP if it does not converge.
+    GAMP needs entries of variance 1 / n, and gives way to VAMP if it does not converge. Without
+    a prior or a channel, rows whose response is wild, such as -9999, are set aside unless
+    `keep_wild` is set.
 
     >>> rng = np.random.default_rng(0)
     >>> table = rng.standard_normal((100, 200))
@@ -38,8 +45,23 @@ def auto(
         result = gamp(data, prior, channel, time_limit=time_limit, rng=generator)
         if lazy or result.status in ("ok", "time-limit"):
             return result
+    record = Record(data.design)
+    if prior is None and channel is None and not (keep_wild or lazy):
+        data = _without_wild_responses(data, record)
     seconds = time_limit and max(deadline.remaining, 1e-9)
-    return vamp(data, prior, channel, time_limit=seconds, rng=generator)
+    result = vamp(data, prior, channel, time_limit=seconds, rng=generator)
+    return dataclasses.replace(result, changes=tuple(record.changes))
+
+
+def _without_wild_responses(data: CheckedRegression, record: Record) -> CheckedRegression:
+    wild = wild_cells(outputs_of(None, data.responses)[:, None])[:, 0]
+    if not wild.any():
+        return data
+    note = "Set aside {} whose response is far from all others: {}."
+    record.rows("wild-rows", f"{note} The option keep_wild=true keeps them.", np.flatnonzero(wild))
+    kept = CheckedRegression(data.design[~wild], data.responses[~wild])
+    kept.names = data.names
+    return kept
 
 
 def _has_unit_rows(data: CheckedRegression) -> bool:
