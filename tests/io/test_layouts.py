@@ -233,3 +233,8 @@ def test_scores_are_written_in_the_names_of_their_rows(file, tmp_path, rng):
     assert main(["solve", "wishart", str(file(frame.to_csv())), "--out", str(out)]) == 0
     scores = pd.read_csv(out).query("item == 1 and quantity == 'scores'")
     assert list(scores["name"]) == list(frame.index)
+
+
+def test_words_above_numbers_are_a_header_though_some_names_are_numbers(file):
+    table = hp.read_table(file("area,2019,people\n1.5,20,300\n2.5,31,100\n0.5,28,250\n"))
+    assert (list(table.columns), len(table)) == (["area", "2019", "people"], 3)

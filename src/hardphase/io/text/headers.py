@@ -86,6 +86,10 @@ def shows_header(sample: Cells) -> bool | None:
         # Above a lone column, "about 12" is more likely a spoilt number than a name.
         spoilt = len(words) == 1 and re.search(r"(^|\s)\W?\d", words[0])
         return not spoilt and not all(map(is_missing, top[numeric].words()))
+    # One word among numbers may be a spoilt cell, but not several that outnumber them.
+    named = [word for word in top[numeric].words() if is_heading([word]) and word]
+    if len(set(named)) > labels.sum():
+        return True
     return _has_numbers_as_names(sample, labels)
 
 
