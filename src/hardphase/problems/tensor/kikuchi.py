@@ -92,11 +92,11 @@ class KikuchiMatrix:
 
     def __matmul__(self, vector: np.ndarray) -> np.ndarray:
         gathered = np.append(0, vector).astype(np.float32)[self._rows]
-        image, back = np.zeros(self._columns + 1, np.float32), np.zeros_like(gathered)
+        image: np.ndarray = np.zeros(self._columns + 1, np.float32)
         for unfolding, columns in self._in_time():
             np.add.at(image, columns.ravel(), (unfolding @ gathered).ravel())
         if self._odd:
-            image[0] = 0
+            image[0], back = 0, np.zeros_like(gathered)
             for unfolding, columns in self._in_time():
                 back += unfolding.T @ image[columns]
             image = np.bincount(self._rows.ravel(), back.ravel(), len(vector) + 1)
