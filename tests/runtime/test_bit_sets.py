@@ -29,7 +29,7 @@ def combine(sets, number):
     return first(a), last(a), size_of(a), common, total
 
 
-@pytest.mark.parametrize("capacity", [5, 190, 500, 700])
+@pytest.mark.parametrize("capacity", [5, 190, 630, 700])
 def test_sets_agree_with_pythons(capacity, rng):
     sets = empty_sets(5, capacity)
     rows = sets.view(np.uint8).reshape(5, -1)

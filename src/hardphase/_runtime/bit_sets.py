@@ -18,7 +18,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 
 _WORD = ir.IntType(64)
 #: Up to this many words, a set is one long integer. A longer one is a vector of words.
-_SHORT = 8
+_SHORT = 10
 
 
 def empty_sets(count: int, capacity: int) -> np.ndarray:

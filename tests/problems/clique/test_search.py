@@ -139,9 +139,18 @@ def test_the_bounds_are_sound_on_constraint_problems(planted, rng):
 def test_long_bit_sets_give_the_same_search(rng):
     for graph in random_bit_graph(150, 0.6, rng), model_rb(14, 9, rng, planted=False):
         short, long = ordered(graph), ordered(graph)
-        vars(long)["width"] = 600
+        vars(long)["width"] = 700
         for ordering in short, long:
             assert_exact(ordering, graph, peer(graph).clique_number())
+
+
+@pytest.mark.parametrize("n", [600, 700])
+def test_a_hubs_neighbourhood_fills_many_words(n, rng):
+    matrix = np.array(random_bit_graph(n, 0.15, rng), bool)
+    matrix[-1, :-1] = matrix[:-1, -1] = True
+    graph = BitGraph.from_adjacency(matrix)
+    ordering = Ordering.along(graph, np.arange(n), Deadline(None))
+    assert_exact(ordering, graph, peer(graph).clique_number())
 
 
 @pytest.mark.parametrize("cycles", [3, 8, 20])
