@@ -137,3 +137,9 @@ def test_copies_of_rows_make_no_component_and_hide_none(rng):
     found = hp.solve("wishart", copied(1.5), rng=rng)
     assert (len(found.answer), len(found.answer[0]["scores"])) == (1, 200)
     assert "150 in all" in found.changes[kinds(found).index("copies")].note
+
+
+def test_a_direction_of_low_variance_is_called_so(rng):
+    table = rng.standard_normal((400, 10))
+    table -= 0.8 * table.mean(axis=1, keepdims=True)
+    assert "vary less than noise" in hp.analyse("wishart", table, seed=0, seeds=1).result.summary

@@ -39,6 +39,9 @@ def summarise(result: Result) -> Summary:
     share = result.metrics.get("variance_share")
     held = "" if share is None else f", with {percent(share)} of the standardised columns' variance"
     sentence = f"{counted(count, 'component')}{held}." if count else "No component stands out."
+    if low := sum(each["strength"] < 0 for each in _components(result)):
+        which = "it" if count == 1 else f"{low} of them"
+        sentence += f" Along {which} the columns vary less than noise would."
     return Summary(sentence, not count, {"components": count})
 
 
