@@ -70,3 +70,12 @@ def test_a_planted_formula_goes_through_the_command_line(tmp_path, capsys, probl
 def test_satlib_files_get_their_best_assignment(shared, name, left):
     formula = hp.read_formula(shared / f"data/constraint/{name}.cnf")
     assert hp.solve("sat", formula, rng=0).metrics["violated"] == left
+
+
+@pytest.mark.parametrize(
+    "output", ["c 12 3\r\ns SATISFIABLE\r\nv 1 -2\r\nv -3 4 0\r\nc 0.1 s\r\n", "SAT\n1 -2 -3 4 0\n"]
+)
+def test_a_sat_solvers_output_is_an_answer(output, file):
+    assert hp.io.load_truth(file(output), "other", None, 4).tolist() == [1, -2, -3, 4]
+    with pytest.raises(hp.InputError, match="UNKNOWN', with no assignment"):
+        hp.io.load_truth(file("c hello\ns UNKNOWN\n"), "other", None, 4)

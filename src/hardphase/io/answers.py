@@ -23,6 +23,9 @@ from hardphase.io.text.rows import WHOLE_LINE, Rows, read_rows
 
 #: The header of the label files of the clustering benchmarks by Fränti and others.
 _PARTITIONING = re.compile(rb"VQ PARTITIONING.*?-{5,}", re.S)
+#: The line on which a SAT solver gives its verdict, in the competitions' format or in MiniSat's.
+_SAT_VERDICT = re.compile(rb"(?m)^s (SATISFIABLE|UNSATISFIABLE|UNKNOWN)\s*$|\ASAT\s+(?=-?\d+ -?\d)")
+_LITERALS = re.compile(rb"(?m)^(?:v +)?(-?\d[-\d \r]*)$")
 _SETS = ("subset", "rows")
 
 
@@ -105,7 +108,7 @@ def load_truth(path: PathLike, shape: Shape, names: Any, size: int) -> np.ndarra
     """A truth by position: the members of a set, or else a value for each of `size` rows.
 
     Values come one a line in order, or with a name first and the value last. Labels that are not
-    numbers are numbered from 0.
+    numbers are numbered from 0. A SAT solver's output gives its literals.
     """
     source = Source(path, {})
     if source.container == "npy":
@@ -113,6 +116,11 @@ def load_truth(path: PathLike, shape: Shape, names: Any, size: int) -> np.ndarra
     text = b"" if source.container else source.text
     if header := _PARTITIONING.match(text):
         text = b"\n" * header[0].count(b"\n") + text[header.end() :]
+    if verdict := _SAT_VERDICT.search(text):
+        literals = b" ".join(_LITERALS.findall(text)).split()
+        if not literals:
+            raise source.error(f"It says {shown(verdict[0].decode().strip())}, with no assignment.")
+        text = b"\n".join(literal for literal in literals if literal != b"0")
     labels = spelled(np.arange(size)) if names is None or shape == "rows" else names
     place = {str(name): position for position, name in enumerate(labels)}
     lone = re.match(rb'"?(name|row)"?[\r\n]', text)
