@@ -286,3 +286,11 @@ def test_a_small_group_of_low_degree_is_found_beside_a_large_dense_one(rng):
     chances = np.where(labels[:, None] == labels, 0.25, 0.008)
     result = hp.solve("sbm", symmetric(1 * (rng.random(chances.shape) < chances)), rng=rng)
     assert ari(result, labels) > 0.95
+
+
+def test_small_groups_beside_a_large_one_stay_apart(rng):
+    labels = np.repeat(np.arange(4), [400, 35, 25, 25])
+    chances = np.where(labels[:, None] == labels, 0.3, 0.012)
+    result = hp.solve("sbm", symmetric(1 * (rng.random(chances.shape) < chances)), rng=rng)
+    assert result.metrics["groups"] == 4
+    assert ari(result, labels) > 0.98

@@ -22,6 +22,14 @@ class LocalMoves:
         """Groups of high modularity; a higher resolution gives smaller ones."""
         return louvain(self.lists, self.volumes, resolution / self.total, rng)
 
+    def within(self, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Parts of high modularity in each group, which is taken as a network of its own."""
+        starts, others, pulls = self.lists
+        inside = pulls * (np.repeat(labels, self.graph.degrees) == labels.take(others))
+        volumes = np.add.reduceat(inside.clip(0), starts[:-1], dtype=float)
+        totals = np.maximum(np.bincount(labels, volumes), 1)
+        return louvain((starts, others, inside), volumes / np.sqrt(totals)[labels], 1.0, rng)
+
     def without_trees(self, labels: np.ndarray) -> np.ndarray:
         """Groups without a cycle show nothing, and share one label."""
         owners = np.repeat(labels, self.graph.degrees)

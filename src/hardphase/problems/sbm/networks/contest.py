@@ -50,7 +50,7 @@ class Contest:
         return self.best.groups if self.candidates and self.best.score >= constants.EVIDENCE else 1
 
     def run(self) -> None:
-        """Gather candidates, polish the best few of different sizes, and try to merge groups."""
+        """Gather candidates, polish the best few of different sizes, and merge or split groups."""
         self._scan_resolutions()
         if max(self.groups or 0, self.supported) <= constants.MANY_GROUPS:
             self._scan_spectrum(2, constants.FEW_GROUPS, full=False)
@@ -64,6 +64,8 @@ class Contest:
             self._climb(candidate)
         for candidate in [] if self.groups else self.candidates[: self.runs]:
             self._merge(candidate)
+        if not self.groups and 1 < self.supported <= constants.FEW_GROUPS:
+            self._split()
 
     def _scan_resolutions(self) -> None:
         """Double the resolution until the score falls; then make more runs near its peak."""
@@ -127,6 +129,15 @@ class Contest:
                 break
             misses = 0 if merged.score > highest else misses + 1
             candidate, highest = merged, max(highest, merged.score)
+
+    def _split(self) -> None:
+        """Try each of the best groups in parts. Beside a large group, small ones share a label."""
+        whole = self.best
+        parts = self.moves.within(whole.labels, self.rng)
+        for group in range(whole.groups):
+            labels = np.where(whole.labels == group, self.best.groups + parts, self.best.labels)
+            if not self.deadline.passed:
+                self._enter(compact(labels), whole.full)
 
     def _polished(self, labels: np.ndarray, full: bool) -> Candidate | None:
         """Enter the labels after Gibbs sweeps, of which the last is greedy."""

@@ -34,6 +34,13 @@ class Inference:
         return self.fit.marginals.shape[1] if self.score >= constants.EVIDENCE else 1
 
     @property
+    def occupied(self) -> int:
+        """The number of groups that are some vertex's likeliest."""
+        if self.fit is None:
+            return self.groups
+        return len(np.unique(self.fit.marginals.argmax(axis=1)))
+
+    @property
     def least_snr(self) -> float:
         """That of the faintest contrast between the groups that BP has fitted."""
         return 0.0 if self.fit is None else float(self.fit.blocks.snrs[0])
@@ -106,7 +113,9 @@ def _with_little_closure(ties: Ties, contest: Contest) -> Inference:
 
     found = by_bp(count) if groups else _recounted(by_bp, count, most, contest)
     bar = _by_code(contest).score if ties.plain else constants.EVIDENCE
-    return found if found.score > bar or not contest.candidates else _by_code(contest)
+    # BP can miss small groups that have paid for their labels in the code.
+    wins = found.score > bar and (groups or found.occupied >= contest.supported)
+    return found if wins or not contest.candidates else _by_code(contest)
 
 
 def _recounted(
