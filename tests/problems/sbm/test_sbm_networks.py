@@ -294,3 +294,10 @@ def test_small_groups_beside_a_large_one_stay_apart(rng):
     result = hp.solve("sbm", symmetric(1 * (rng.random(chances.shape) < chances)), rng=rng)
     assert result.metrics["groups"] == 4
     assert ari(result, labels) > 0.98
+
+
+def test_a_vertex_tied_to_all_others_splits_no_group(rng):
+    labels = np.arange(450) % 3
+    ties = rng.random((450, 450)) < np.where(labels[:, None] == labels, 0.08, 0.005)
+    ties[0] = True
+    assert ari(hp.solve("sbm", symmetric(1 * ties), rng=rng), labels) > 0.97

@@ -30,6 +30,15 @@ class LocalMoves:
         totals = np.maximum(np.bincount(labels, volumes), 1)
         return louvain((starts, others, inside), volumes / np.sqrt(totals)[labels], 1.0, rng)
 
+    def twins_joined(self, labels: np.ndarray) -> np.ndarray:
+        """One label for the two groups that spread their ties over all groups most alike."""
+        (_, others, pulls), groups = self.lists, labels.max() + 1
+        cells = np.repeat(labels, self.graph.degrees) * groups + labels.take(others)
+        profiles = unit_rows(np.bincount(cells, pulls, groups**2).reshape(groups, groups))
+        pairs = np.triu_indices(groups, 1)
+        closest = (profiles @ profiles.T)[pairs].argmax()
+        return compact(np.where(labels == pairs[1][closest], pairs[0][closest], labels))
+
     def without_trees(self, labels: np.ndarray) -> np.ndarray:
         """Groups without a cycle show nothing, and share one label."""
         owners = np.repeat(labels, self.graph.degrees)

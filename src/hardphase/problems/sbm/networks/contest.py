@@ -65,6 +65,7 @@ class Contest:
         for candidate in [] if self.groups else self.candidates[: self.runs]:
             self._merge(candidate)
         if not self.groups and 1 < self.supported <= constants.FEW_GROUPS:
+            self._join_twins()
             self._split()
 
     def _scan_resolutions(self) -> None:
@@ -129,6 +130,13 @@ class Contest:
                 break
             misses = 0 if merged.score > highest else misses + 1
             candidate, highest = merged, max(highest, merged.score)
+
+    def _join_twins(self) -> None:
+        """Join like groups while that gains. `_merge` takes the smallest, which may be a hub."""
+        before = None
+        while (best := self.best) is not before and best.groups > 2 and not self.deadline.passed:
+            before = best
+            self._enter(self.moves.twins_joined(best.labels), best.full)
 
     def _split(self) -> None:
         """Try each of the best groups in parts. Beside a large group, small ones share a label."""
