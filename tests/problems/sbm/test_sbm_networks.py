@@ -301,3 +301,11 @@ def test_a_vertex_tied_to_all_others_splits_no_group(rng):
     ties = rng.random((450, 450)) < np.where(labels[:, None] == labels, 0.08, 0.005)
     ties[0] = True
     assert ari(hp.solve("sbm", symmetric(1 * ties), rng=rng), labels) > 0.97
+
+
+def test_a_tiny_group_is_found_in_a_large_graph_of_even_degrees(rng):
+    inside = np.argwhere(np.triu(rng.random((25, 25)) < 0.4, 1))
+    across = np.c_[rng.integers(25, size=100), rng.integers(25, 4000, 100)]
+    edges = np.r_[inside, across, rng.integers(25, 4000, (80_000, 2))]
+    result = hp.solve("sbm", SparseGraph.from_edges(4000, *edges.T), rng=rng)
+    assert ari(result, 1 * (np.arange(4000) < 25)) > 0.95

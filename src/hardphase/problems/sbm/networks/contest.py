@@ -68,6 +68,12 @@ class Contest:
             self._join_twins()
             self._split()
 
+    def probe(self) -> bool:
+        """Whether one run finds evidence, at a resolution that leaves noise in one piece."""
+        if not self.deadline.passed:
+            self._enter(self.moves.without_trees(self.moves.partition(0.5, self.rng)), full=False)
+        return self.supported > 1
+
     def _scan_resolutions(self) -> None:
         """Double the resolution until the score falls; then make more runs near its peak."""
         scores: dict[float, float] = {}

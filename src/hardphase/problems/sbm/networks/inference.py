@@ -91,9 +91,9 @@ def _with_little_closure(ties: Ties, contest: Contest) -> Inference:
     thinned = contest.code.without_closure(constants.LITTLE_CLOSURE, ~hubs)
     opened = max(graph.edge_count - thinned.edge_count - layers.graph.degrees[hubs].sum(), 0)
     count = groups or outlier_count(thinned, many, rng, deadline, opened)
-    # On a large plain graph of even degrees, local moves find nothing that a few eigenvalues have
-    # not shown. A group whose degrees are far below the mean stays inside the bulk.
-    if not ties.plain or _has_uneven_degrees(graph) or contest.runs > 1 or count >= many:
+    # On a large plain graph, a few eigenvalues show all groups but those of low degree.
+    thorough = not ties.plain or _has_uneven_degrees(graph) or contest.runs > 1 or count >= many
+    if thorough or (count == 1 and contest.probe()):
         contest.run()
     if contest.supported >= (many if ties.plain else 2):
         return _by_code(contest)
