@@ -17,7 +17,7 @@ def test_the_scan_for_a_block_keeps_its_level_and_power_on_covariances(rng):
 
 
 @pytest.mark.parametrize("problem", ["spiked", "submatrix"])
-@pytest.mark.parametrize("samples", [12, 40, 150])
+@pytest.mark.parametrize("samples", [12, 40, 1000])
 def test_correlations_with_a_zeroed_diagonal_are_tested_as_correlations(problem, samples, rng):
     whole = np.corrcoef(rng.standard_normal((70, samples)))
     hollow = whole * (1 - np.eye(70))

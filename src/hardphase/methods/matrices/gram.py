@@ -160,14 +160,16 @@ def _has_independent_entries(matrix: np.ndarray, entries: np.ndarray, mean: floa
 
 
 def _is_marchenko_pastur(entries: np.ndarray) -> bool:
-    """Whether the spectrum ends nearer below its median than a semicircle can, whatever its spikes.
+    """Whether the bulk's skewness is about its deviation, as in that law, and clearly not 0.
 
-    A semicircle's radius is 1.238 times its interquartile range, and its edge wanders by about
-    0.6 n^(-2/3) of that. Five such units are allowed. Few samples put the median itself at -1.
+    That of independent entries is 0, with a standard error of sqrt(6) / n. Two eigenvalues at each
+    end are left out, since they may be spikes.
     """
-    lowest, lower, median, upper = np.quantile(np.linalg.eigvalsh(entries), [0, 0.25, 0.5, 0.75])
-    radius = 1.238 * (upper - lower) * (1 - 3 * len(entries) ** (-2 / 3))
-    return bool(median - lowest < radius or 1 + median < SLACK)
+    bulk = np.linalg.eigvalsh(entries.astype(float))[2:-2]
+    if len(bulk) < 3 or not (deviation := bulk.std()):
+        return False
+    skewness = np.mean(((bulk - bulk.mean()) / deviation) ** 3)
+    return bool(2.5 * math.sqrt(6) / len(entries) < skewness < 2 * deviation)
 
 
 def _rank(entries: np.ndarray) -> int:
