@@ -46,6 +46,9 @@ def assess_polynomial(
 
     These are Definitions 1.2 and 1.3 of @diakonikolas2025. It draws
     `trials` fresh instances of the model and of its null, or of `null` if that is given.
+
+    The result's `advantage` is the gap in means over the deviation, and its `goodness` the best
+    threshold test's power minus its false alarms.
     """
     found = separation(model, polynomial, null=null, trials=trials, rng=rng)
     (null_seen, null_fresh), (seen, fresh) = (

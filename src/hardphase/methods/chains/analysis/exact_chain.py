@@ -36,6 +36,8 @@ class ExactChain:
 
     `forward[e]` is the chance of a step from `tails[e]` to `heads[e]`, and `backward[e]` that of
     the step back.
+
+    `gibbs` is its stationary law.
     """
 
     def __init__(self, landscape: Landscape, beta: float, rule: Rule = "metropolis") -> None:
