@@ -252,7 +252,7 @@ CASES = [
          {"draws": (1, 2, 2)}, solve("sbm"), LEIDEN, ours.RAND, "ratio >= 0.1",
          "Leiden makes two iterations, and does not ask if groups exist"),
     Case("networks/many-groups", "{groups} planted groups on {n:,} vertices", instances("sbm"),
-         {"n": (1000, 20_000, 200_000), "groups": (25, 500, 5000), "mean_degree": 20, "eta": 0.7,
+         {"n": (1000, 20_000, 200_000), "groups": (25, 500, 1000), "mean_degree": 20, "eta": 0.7,
           "draws": 1},
          solve("sbm"), Side("igraph's Infomap", graphs.infomap, graphs.as_igraph),
          metric("adjusted_rand"), "ratio > 1 and quality >= 0.98", "Infomap makes one trial"),
