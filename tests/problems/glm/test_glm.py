@@ -106,6 +106,18 @@ def test_a_table_of_any_scales_gets_coefficients_by_name(rng):
     assert np.mean(fitted) == pytest.approx(np.mean(1e5 * y + 3))
 
 
+@pytest.mark.parametrize("dtype", [float, np.float32])
+def test_the_lasso_fits_an_intercept_and_columns_of_any_scales(dtype, rng):
+    plain, scales = rng.standard_normal((200, 8)), np.geomspace(1e-3, 1e3, 8)
+    y = 100 + plain[:, [0, 7]] @ [3, -2] + 0.1 * rng.standard_normal(200)
+    design = np.column_stack([(plain + 5) * scales, np.ones(200)]).astype(dtype)
+    result = hp.solve("glm", (design, y), algorithm="lasso")
+    assert result.answer * [*scales, 1] == pytest.approx([3, 0, 0, 0, 0, 0, 0, -2, 0], abs=0.05)
+    assert result.metrics["intercept"] == pytest.approx(95, abs=0.5)
+    constant = hp.glm.lasso((design[:, -1:], y))
+    assert (constant.answer[0], constant.metrics["intercept"]) == (0, y.mean())
+
+
 def test_labels_of_zero_and_one_get_an_intercept(rng):
     design = rng.standard_normal((1500, 20)) + 2
     y = rng.random(1500) < 1 / (1 + np.exp(3 - 2 * design[:, 4]))

@@ -12,7 +12,12 @@ from hardphase.core.channels import ChannelLike, as_channel
 from hardphase.core.results import Result
 from hardphase.core.validation import Positive
 from hardphase.errors import InputError
-from hardphase.problems.glm.measurements import CheckedRegression, as_regression, outputs_of
+from hardphase.problems.glm.measurements import (
+    CheckedRegression,
+    Standardised,
+    as_regression,
+    outputs_of,
+)
 
 FOLDS = 5
 #: The penalty falls by this factor a step, at most this many times.
@@ -33,9 +38,11 @@ def lasso(
 ) -> Result:
     """The lasso, by scikit-learn's coordinate descent along a path of falling penalties.
 
-    It minimises |y - B x|^2 / (2 rows) + penalty |x|_1, with no intercept. Without a `penalty`,
-    five-fold cross-validation chooses one. For the noiseless channel the path runs to its end, the
-    least l1 norm that fits y, which is x above Donoho and Tanner's threshold (@donoho2009).
+    It minimises |y - intercept - B x|^2 / (2 rows) + penalty |x|_1 with the columns scaled to unit
+    variance, and answers in the design's own units. Without a `penalty`, five-fold cross-validation
+    chooses one. For the noiseless channel nothing is centred or scaled, and the path runs to its
+    end: the least l1 norm that fits y, which is x above Donoho and Tanner's threshold
+    (@donoho2009).
     """
     deadline, known = Deadline(time_limit), None if channel is None else as_channel(channel)
     y, noiseless = outputs_of(known, data.responses), known == channels.Gaussian(0)
@@ -44,13 +51,32 @@ def lasso(
     if len(y) < max(folds, 1):
         raise InputError(f"Cross-validation needs {FOLDS} rows or more. Give the option penalty.")
     # Single precision is kept where it can reach the tolerance, and hold the squares.
-    squares = np.array([data.column_squares.max(), y @ y])
-    dtype = (
-        design.dtype if ((squares > 1e-20) & (squares < 1e20)).all() and not noiseless else float
-    )
-    require_memory(design.size * np.dtype(dtype).itemsize * (folds + 2), "The lasso on this design")
-    design, y = np.asfortranarray(design, dtype), y.astype(dtype)
-    tolerance = 1e-10 if noiseless else 1e-4
+    dtype = design.dtype if 1e-20 < y @ y < 1e20 and not noiseless else np.dtype(float)
+    require_memory(design.size * (dtype.itemsize * (folds + 2) + 8), "The lasso on this design")
+    if noiseless:
+        coefficients, chosen = _along_path(design, y.astype(dtype), penalty, folds, 1e-10, deadline)
+        intercept = 0.0
+    else:
+        standard, centred = Standardised(design), (y - y.mean()).astype(dtype)
+        slopes, chosen = _along_path(standard.columns, centred, penalty, folds, 1e-4, deadline)
+        coefficients, intercept = standard.restored(slopes, y.mean())
+    nonzero = int(np.count_nonzero(coefficients))
+    metrics = {"intercept": intercept, "penalty": chosen, "nonzero": nonzero}
+    return Result(coefficients, "time-limit" if deadline.passed else "ok", metrics)
+
+
+def _along_path(
+    design: np.ndarray,
+    y: np.ndarray,
+    penalty: float | None,
+    folds: int,
+    tolerance: float,
+    deadline: Deadline,
+) -> tuple[np.ndarray, float]:
+    """The coefficients and the penalty of least held-out error; without folds, the last ones."""
+    if not design.size:
+        return np.zeros(0), penalty or 0.0
+    design = np.asfortranarray(design, y.dtype)
     whole = _Descent(design, y, slice(0), tolerance)
     parts = [_Descent(design, y, slice(fold, None, folds), tolerance) for fold in range(folds)]
     path = (float(np.abs(y @ design).max()) / len(y) or 1) * _FALL ** np.arange(_MOST_STEPS)
@@ -63,8 +89,7 @@ def lasso(
             if not whole.descend(level, deadline):
                 break
             least, coefficients, chosen, waited = error, whole.fit.coef_.astype(float), level, 0
-    metrics = {"penalty": float(chosen), "nonzero": int(np.count_nonzero(coefficients))}
-    return Result(coefficients, "time-limit" if deadline.passed else "ok", metrics)
+    return coefficients, float(chosen)
 
 
 class _Descent:

@@ -77,6 +77,27 @@ def _numbers(values: Any, what: str) -> np.ndarray:
         ) from None
 
 
+class Standardised:
+    """The `columns` of a design that vary, centred and scaled to one mean square."""
+
+    def __init__(self, design: np.ndarray, mean_square: float = 1.0) -> None:
+        # Dividing by the largest entry first keeps the squares from overflowing.
+        sizes = np.abs(design).max(axis=0).astype(float)
+        self.varies = np.ptp(design, axis=0) > 1e-12 * sizes
+        self._sizes = sizes[self.varies]
+        self.columns = columns = design[:, self.varies] / self._sizes
+        self._centres = columns.mean(axis=0)
+        columns -= self._centres
+        self._scales = np.sqrt(np.einsum("ij,ij->j", columns, columns) / len(design) / mean_square)
+        columns /= self._scales
+
+    def restored(self, slopes: np.ndarray, intercept: float) -> tuple[np.ndarray, float]:
+        """A fit to these columns, as the coefficients and the intercept of the design's own."""
+        slopes, coefficients = slopes / self._scales, np.zeros(len(self.varies))
+        coefficients[self.varies] = slopes / self._sizes
+        return coefficients, float(intercept - slopes @ self._centres)
+
+
 def require_moderate(data: CheckedRegression) -> None:
     """Refuse numbers that a prior with E x^2 = 1 cannot meet without overflow."""
     stored = isinstance(data.design, np.ndarray)

@@ -23,6 +23,7 @@ from hardphase.problems.glm.gamp import LEAST_VARIANCE, first_estimate
 from hardphase.problems.glm.linear_stage import LEAST, LinearStage
 from hardphase.problems.glm.measurements import (
     CheckedRegression,
+    Standardised,
     as_regression,
     outputs_of,
     require_moderate,
@@ -130,14 +131,8 @@ def _learned(
 ) -> Result:
     """Fit standardised columns under a spike-and-slab prior, and restore the user's units."""
     rows, n = design.shape
-    # Dividing by the largest entry first keeps the squares from overflowing.
-    sizes = np.abs(design).max(axis=0).astype(float)
-    varies = np.ptp(design, axis=0) > 1e-12 * sizes
-    columns = design[:, varies] / sizes[varies]
-    centres = columns.mean(axis=0)
-    columns -= centres
-    scales = np.sqrt(np.einsum("ij,ij->j", columns, columns) * n / rows)
-    columns /= scales
+    standard = Standardised(design, 1 / n)
+    columns, varies = standard.columns, standard.varies
     offset, unit = 0.0, 1.0
     if linear := channel is None or isinstance(channel, channels.Gaussian):
         offset = float(y.mean())
@@ -155,11 +150,10 @@ def _learned(
     first = first_estimate(columns, y, priors.Gaussian(), channel, None, rng, options.deadline)
     prior = SpikeAndSlab(Slab(rho=0.5, variance=2.0))
     found = _run(stage, y, prior, channel, Belief(*first), options)
-    slopes = unit * found.answer[: len(scales)] / scales
-    coefficients[varies] = slopes / sizes[varies]
-    probabilities[varies] = found.details["probability"][: len(scales)]
-    intercept = (offset if linear else found.answer[-1] * n**-0.5) - slopes @ centres
-    metrics = {"intercept": float(intercept), "expected_nonzero": float(probabilities.sum())}
+    used, offset = varies.sum(), offset if linear else found.answer[-1] * n**-0.5
+    coefficients, intercept = standard.restored(unit * found.answer[:used], offset)
+    probabilities[varies] = found.details["probability"][:used]
+    metrics = {"intercept": intercept, "expected_nonzero": float(probabilities.sum())}
     if channel is None:
         metrics["noise_variance"] = unit * unit * found.metrics["noise_variance"]
     metrics["steps"] = found.metrics["steps"]
