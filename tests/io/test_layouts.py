@@ -204,6 +204,18 @@ def test_a_row_of_totals_is_no_sample_wherever_its_label_stands(file):
             as_cells(frame)
 
 
+@pytest.mark.parametrize("rows", [5, 3000])
+def test_last_rows_of_extremes_are_no_samples_but_min_and_max_may_be_people(rows, file, rng):
+    frame = pd.DataFrame(rng.normal(size=(rows, 3)), [f"r{i}" for i in range(rows)], [*"abc"])
+    summed = pd.concat([frame, frame.agg(["min", "max"])]).rename_axis("name")
+    assert len(hp.read_table(file(summed.to_csv()))) == rows
+    assert len(hp.read_table(file(summed.to_csv()), totals=False)) == rows + 2
+    with pytest.raises(hp.InputError, match="min and max"):
+        as_cells(summed)
+    people = frame.set_axis([*frame.index[2:], "Min", "Max"]).rename_axis("name")
+    assert len(hp.read_table(file(people.to_csv()))) == len(as_cells(people)) == rows
+
+
 def test_nominal_attributes_are_used_but_never_the_class(file):
     levels = {"itch": "{0,1,2}", "rash": "{0,1,2}", "side": "{l,r}", "age": "real", "y": "{1,2}"}
     head = "".join(f"@attribute {name} {kind}\n" for name, kind in levels.items())

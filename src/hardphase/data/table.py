@@ -9,7 +9,7 @@ import scipy
 from hardphase._runtime.limits import require_memory
 from hardphase.data.notes import listed, note
 from hardphase.data.objects import filled_in, plain
-from hardphase.data.totals import MOST_SUMMARIES, SUMMARY, computed_row
+from hardphase.data.totals import MOST_SUMMARIES, SUMMARY, computed_row, extreme_rows
 from hardphase.data.words import identifiers
 from hardphase.errors import InputError
 
@@ -62,10 +62,22 @@ def identifier_columns(frame: Any) -> set[int]:
 def _samples_of(frame: Any) -> Any:
     """The frame without its columns of ids. A row of totals is refused, as in a file."""
     last = frame.iloc[-MOST_SUMMARIES:]
-    texts = last.iloc[:, [dtype.kind == "O" for dtype in last.dtypes]].to_numpy().ravel()
-    label = next(filter(SUMMARY.fullmatch, map(str, [*last.index, *texts])), None)
-    if label and computed_row(_numeric(frame).to_numpy(float, na_value=np.nan), named=True):
+    texts = last.iloc[:, [dtype.kind == "O" for dtype in last.dtypes]].to_numpy()
+    words = {
+        row: [*map(str, [name, *cells])]
+        for row, (name, cells) in enumerate(
+            zip(last.index, texts, strict=True), len(frame) - len(last)
+        )
+    }
+
+    def numbers() -> np.ndarray:
+        return _numeric(frame).to_numpy(float, na_value=np.nan)
+
+    label = next((word for row in words.values() for word in row if SUMMARY.fullmatch(word)), None)
+    if label and computed_row(numbers(), named=True):
         raise InputError(f"The row {label!r} sums up the others. Drop it, or rename it.")
+    if extreme_rows(words, numbers):
+        raise InputError("The rows called min and max sum up the others. Drop or rename them.")
     if not (ids := sorted(identifier_columns(frame))):
         return frame
     note(f"Left out the columns of ids: {listed(frame.columns[ids])}.")

@@ -17,7 +17,7 @@ from hardphase.data.notes import counted, listed
 from hardphase.data.objects import filled_in
 from hardphase.data.regression import Regression
 from hardphase.data.table import identifier_columns
-from hardphase.data.totals import MOST_SUMMARIES, SUMMARY, computed_row
+from hardphase.data.totals import EXTREME, MOST_SUMMARIES, SUMMARY, computed_row
 from hardphase.data.words import MISSING, counts_up, is_missing
 from hardphase.io import matrices
 from hardphase.io.arff import ARFF_START, read_arff
@@ -174,10 +174,11 @@ def _read_tidy(source: Source) -> tuple[pd.DataFrame, set[int]] | None:
         return None
     numbers, texts = frame.select_dtypes(float), frame.select_dtypes(exclude=float)
     values = numbers.to_numpy()
+    last_words = texts.iloc[-MOST_SUMMARIES:].to_numpy().ravel()
     gaps = not np.isfinite(np.vdot(values.ravel("K"), values.ravel("K")))
     if (
         (gaps and (np.isinf(values).any() or np.isnan(values).all(axis=1).any()))
-        or any(map(SUMMARY.fullmatch, texts.iloc[-MOST_SUMMARIES:].to_numpy().ravel()))
+        or any(SUMMARY.fullmatch(word) or EXTREME.fullmatch(word) for word in last_words)
         or (0 in texts and texts[0].str.match("[#%]").any())
         or not all(texts[column].is_unique for column in ids & {*texts})
         or _total_in(frame, values) is not None

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hardphase.data.notes import counted, shown
-from hardphase.data.totals import MOST_SUMMARIES, SUMMARY, sums_up
+from hardphase.data.totals import MOST_SUMMARIES, SUMMARY, extreme_rows, sums_up
 from hardphase.data.words import identifiers, is_missing, is_number, key_of
 from hardphase.errors import InputError, unknown
 from hardphase.io.text.cells import Cells
@@ -195,7 +195,7 @@ def _without_blank_columns(grid: Grid, least_width: int) -> Grid:
 
 
 def _without_totals(cells: Cells) -> Cells:
-    """Leave out last rows that are called totals or means, if the first of them is one."""
+    """Leave out last rows called totals, means or extremes, if the first of them is one."""
     stated = cells.source.options.get("totals")
     if stated is False or len(cells) < 3 or cells.shape[1] < 2:
         return cells
@@ -205,12 +205,15 @@ def _without_totals(cells: Cells) -> Cells:
     # A word that stands higher up too, such as a grade `average`, is data.
     labels = {row: word for row in last for word in filter(SUMMARY.fullmatch, words[row])}
     called = [r for r, w in labels.items() if cells[r].numeric.any() and not cells[:r].holds(w)]
+    extremes = extreme_rows(words, cells.numbers)
+    called = sorted({*called, *extremes})
     if not (called or stated):
         return cells
     first = called[0] if called else len(cells) - 1
     if not stated:
         values = cells[: first + 1].numbers()
-        fits = any(sums_up(column, (np.nansum, np.nanmean), 1e-2) for column in values.T)
+        ways = np.nansum, np.nanmean
+        fits = first in extremes or any(sums_up(column, ways, 1e-2) for column in values.T)
         # Beside another word, as in `Total,BP,3`, it may be the name of something.
         placed = first + len(called) == len(cells) and len(words[first]) == 1
         if not (fits or placed or len(called) > 1):
