@@ -12,8 +12,10 @@ import scipy
 import hardphase as hp
 from hardphase.core.calling import keywords_of
 from hardphase.core.validation import plain_data
+from hardphase.data.extent import extent_of
 from hardphase.io import load, load_truth, save, save_truth
 from hardphase.problems import BUILT_IN
+from hardphase.study.exchange import Exchange
 
 GRAPHS = ("graph", "weighted-graph", "cut")
 SQUARE = (*GRAPHS, "couplings", "matrix")
@@ -195,6 +197,19 @@ def test_what_is_no_data_is_refused(name, verb):
     if example(name)[0].data in SQUARE:
         spoilt["oblong"] = array[1:]
     assert [key for key, data in spoilt.items() if "refused" not in outcome(verb, name, data)] == []
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_path_is_refused_with_a_reader_that_reads_it(name, tmp_path):
+    problem, _, instance = example(name)
+    Exchange(problem, "").write(instance, tmp_path / "data")
+    (path,) = tmp_path.iterdir()
+    verb = hp.solve if problem.algorithms else hp.detect
+    with pytest.raises(hp.InputError, match="Read the file first") as refusal:
+        verb(name, path)
+    reader = str(refusal.value).partition(" with ")[2].removesuffix(".")
+    data = eval(reader, {"hp": hp, "path": path, "COLUMN": None})
+    assert extent_of(problem.prepare(data)) == extent_of(problem.prepare(instance.data))
 
 
 TEXT = ["txt", "csv", "tsv", "dat", "csv.gz"]

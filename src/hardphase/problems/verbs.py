@@ -1,6 +1,7 @@
 """The easy calls: solve, detect and look at the landscape, for any problem by name."""
 
 import dataclasses
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -32,6 +33,15 @@ from hardphase.errors import InputError, choose, unknown
 from hardphase.problems import get_problem
 
 _seconds = validator("time_limit", Positive | None)
+#: The kinds of data that have a reader of their own name.
+_READERS = {
+    "graph": "read_graph",
+    "weighted-graph": "read_graph",
+    "matrix": "read_matrix",
+    "table": "read_table",
+    "formula": "read_formula",
+    "numbers": "read_numbers",
+}
 
 
 def pick(what: str, name: str | None, choices: Mapping[str, Any], problem: Problem) -> str:
@@ -49,6 +59,15 @@ def find_algorithm(problem: Problem, algorithm: Any) -> tuple[str, Callable[...,
         return name_of(algorithm), algorithm
     name = pick("algorithm", algorithm, problem.algorithms, problem)
     return name, problem.algorithms[name]
+
+
+def refuse_path(problem: Problem, data: Any) -> None:
+    """Name the reader, if a file's path stands for the data. A user's own problem may take text."""
+    if isinstance(data, str | os.PathLike) and is_ours(problem.model):
+        response = ", response=COLUMN" * (problem.data == "regression")
+        reader = f'io.load("{problem.data}", path{response}).data'
+        reader = f"{_READERS[problem.data]}(path)" if problem.data in _READERS else reader
+        raise InputError(f"Give the data, not a path. Read the file first, with hp.{reader}.")
 
 
 def checked(
@@ -95,6 +114,7 @@ def solve(
     """
     problem = get_problem(problem)
     name, function = find_algorithm(problem, algorithm)
+    refuse_path(problem, data)
     options = attached_to(data) | options
     if certify and problem.certify is None:
         raise InputError(f"{problem.name} has no certificate to offer.")
@@ -176,6 +196,7 @@ def detect(
     which is then compared with a resampled null.
     """
     problem = get_problem(problem)
+    refuse_path(problem, data)
     by_default = test is None and null is None
     name, detector, null = find_test(problem, test, null)
     if draws is not None:

@@ -17,7 +17,7 @@ from hardphase.core.validation import Positive, Probability, coerce
 from hardphase.data.notes import counted
 from hardphase.errors import InputError
 from hardphase.problems import get_problem
-from hardphase.problems.verbs import find_test, rejects
+from hardphase.problems.verbs import find_test, refuse_path, rejects
 from hardphase.report.progress import count, showing_progress
 from hardphase.study.identity.seeds import fresh_seed
 from hardphase.study.search import Thresholds, threshold
@@ -158,6 +158,7 @@ def power(
         "null": null,
         "planted": summary_of(problem.planting.plant),
     } | planted
+    refuse_path(problem, data)
     choices = attached_to(data) | choices | planted
     data, seed = problem.prepare(data), fresh_seed() if seed is None else seed
     size = data.shape[0] if hasattr(data, "shape") else len(data)
