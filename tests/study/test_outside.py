@@ -78,6 +78,19 @@ def test_a_labelled_set_is_not_the_blind_one_of_its_seed(tmp_path):
     assert len(blind | labelled) == 12
 
 
+def test_answers_that_cannot_have_the_main_metric_are_judged_by_the_next(tmp_path):
+    freeze("crem", depth=6, beta=[0.5, 1], trials=2)
+    (tmp_path / "answers").mkdir()
+    energies = []
+    for row in pd.read_csv("set/manifest.csv").query("beta == 1").itertuples():
+        tree = hp.crem.as_tree(hp.io.load("parameters", f"set/{row.file}").data)
+        (tmp_path / "answers" / f"{row.id}.csv").write_text("1\n" * 6)
+        energies.append(tree.height(np.ones(6, int)) / 6)
+    study = hp.score("set", "answers", key="key")
+    assert study.diagram().metric == "energy"
+    assert study.table(where={"beta": 1})["mean"].tolist() == [pytest.approx(np.mean(energies))]
+
+
 def test_misses_are_named_and_gain_nothing(tmp_path):
     freeze("clique", n=40, k=30, trials=4, labelled=True)
     first, second, *_ = sorted(tmp_path.glob("set/truth/*"))

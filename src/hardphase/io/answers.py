@@ -162,7 +162,8 @@ def _values_by_position(rows: Rows, labels: Any, place: dict[str, int]) -> np.nd
     keyed = len(grid.names) > len(ours or [-1])
     if grid.names[0] == "row" or not keyed:
         # A vector may have an entry per column of the data, so its length is the problem's affair.
-        order = np.arange(len(cells)) if ours else _in_order(source, len(cells), size)
+        # So it is where the data has no rows.
+        order = np.arange(len(cells)) if ours or not size else _in_order(source, len(cells), size)
     else:
         order = _row_of_each(source, _positions(grid.cells[:, 0], place, size), labels)
     values = _values(cells[order])

@@ -3,6 +3,7 @@
 import itertools
 import logging
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -87,10 +88,13 @@ def score(
             series_id, Observations(None, {}, False if has_rounding(problem.model) else None)
         )
         answered = itertools.groupby(counting(entries, "answers"), lambda entry: entry.cell)
+        rows_of = {}
         for cell, group in answered:
             model, cell_id = cell.as_run, session.cell_id(cell)
-            rows = [_row(model, secret, entry, exchange, files[entry.id]) for entry in group]
-            worst = _worst(problem, {problem.main_metric}.union(*(row.metrics for row in rows)))
+            rows_of[cell_id] = [_row(model, secret, e, exchange, files[e.id]) for e in group]
+        anywhere = _scored(itertools.chain(*rows_of.values())) or {problem.main_metric}
+        for cell_id, rows in rows_of.items():
+            worst = _worst(problem, _scored(rows) or anywhere)
             session.store.put_rows(
                 (cell_id, series_id, trial, row._replace(metrics=row.metrics or worst))
                 for trial, row in enumerate(rows)
@@ -132,6 +136,10 @@ def _row(model: Model, key: Key, entry: FrozenEntry, exchange: Exchange, file: P
         cause = str(error).replace(f"{file}", "").lstrip(",: ")
         return Row("malformed", 0.0, f"{file.name}: {cause}"[:500], {})
     return Row("ok", 0.0, None, metrics)
+
+
+def _scored(rows: Iterable[Row]) -> set[str]:
+    return {name for row in rows for name in row.metrics}
 
 
 def _worst(problem: Problem, names: set[str]) -> dict[str, Any]:

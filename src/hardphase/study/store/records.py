@@ -156,18 +156,21 @@ class Records:
             calibrated = any(sample.has_statistics for sample in self.samples.values())
             return dict(list(DETECTION_METRICS.items())[: 1 + calibrated])
         metrics: dict[str, Metric] = {}
+        unscored: dict[str, Metric] = {}
         for name, text in store.read("name, declaration", "metrics ORDER BY id"):
             values = np.concatenate(
                 [[], *(sample.values[name] for sample in self.samples.values())]
             )
             values = values[~np.isnan(values)]
-            if text is not None and (len(values) or not metrics):
+            if text is not None:
                 fields = json.loads(text)
-                metrics[name] = Metric(**fields | {k: float(fields[k]) for k in ("low", "high")})
+                declared = Metric(**fields | {k: float(fields[k]) for k in ("low", "high")})
+                (metrics if len(values) else unscored)[name] = declared
             elif len(values) and name != STEPS:
                 binary = np.isin(values, (0, 1)).all()
                 metrics[name] = Metric(name, rate=True) if binary else Metric.unbounded(name)
-        return metrics
+        # The main metric is the first that some trial has, or with no scores at all the problem's.
+        return metrics or dict([*unscored.items()][:1])
 
     def metric_name(self, name: str | None) -> str:
         """`name` as the study spells it; the main metric if it is None."""
