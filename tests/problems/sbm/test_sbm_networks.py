@@ -53,6 +53,16 @@ def two_mode(rng, same=SAME):
     return Network(N, *np.nonzero(ties), sides=sides)
 
 
+def test_undeclared_sides_get_a_hint_that_finds_the_groups(rng):
+    declared = two_mode(rng)
+    listed = declared.replaced(sides=None)
+    assert "--two-mode" in hp.solve("sbm", listed, rng=0).summary
+    result = hp.solve("sbm", as_network(listed, two_mode=True), rng=0)
+    assert ari(result, LABELS) > 0.95
+    assert "--two-mode" not in result.summary
+    assert "--two-mode" not in hp.solve("sbm", networkx.ring_of_cliques(4, 8), rng=0).summary
+
+
 ASPECTS = {"weights": weighted, "signs": signed, "directions": directed, "sides": two_mode}
 
 

@@ -10,6 +10,8 @@ from hardphase.core.calling import algorithm
 from hardphase.core.results import Result
 from hardphase.core.validation import Count, NonNegative, Positive, Rng
 from hardphase.data.graphs.graph import Graph
+from hardphase.data.graphs.network import Network
+from hardphase.data.graphs.reading import roles_played
 from hardphase.errors import InputError
 from hardphase.problems.sbm.blocks import MOST_GROUPS, estimate_blocks
 from hardphase.problems.sbm.bp import bp, result_of
@@ -71,6 +73,7 @@ def auto(
         `isolated` vertices, each vertex's `confidence`, and `scores`: the best one for each number
         of groups tried, the highest first. Where the evidence supports one group only,
         `description` is a partition of high modularity, which is no finding.
+        `undeclared_sides` marks a network that could be two-mode, but was not read so.
 
     >>> import networkx
     >>> auto(networkx.ring_of_cliques(6, 5), rng=0).details["sizes"]
@@ -90,6 +93,8 @@ def auto(
         result = _answer(ties.graph, found, groups, deadline)
         result.metrics["score"], result.details["scores"] = found.score, found.scores
         result.details["isolated"] = int(np.count_nonzero(ties.graph.degrees == 0))
+        if sides and _has_undeclared_sides(graph):
+            result.details["undeclared_sides"] = True
         if (values := ties.graph.weights) is not None:
             weighted = modularity(ties.graph, result.by_position, values.clip(0))
             result.metrics["weighted_modularity"] = weighted
@@ -101,6 +106,14 @@ def auto(
 def count_groups(graph: Graph, *, rng: Rng = None) -> int:
     """The number of groups that `auto` finds, which is one in a network that has none."""
     return auto(graph, rng=rng).metrics["groups"]
+
+
+def _has_undeclared_sides(graph: Graph) -> bool:
+    """Whether no vertex is both a source and a target. Only the user knows if that is a finding."""
+    if not isinstance(graph, Network) or graph.sides is not None:
+        return False
+    is_source, is_target = roles_played(graph)
+    return bool(is_source.any() and not (is_source & is_target).any())
 
 
 def _answer(graph: Graph, found: Inference, groups: int | None, deadline: Deadline) -> Result:

@@ -37,6 +37,11 @@ def summarise(result: Result) -> Summary:
         sentence += f" That counts {isolated:,} without ties."
     if max(modularity, result.metrics.get("weighted_modularity", modularity)) < 0:
         sentence += " They keep fewer ties inside than chance would, like roles or sides."
+    if result.details.get("undeclared_sides"):
+        sentence += (
+            " Every tie runs from one set of vertices to another. If these are two kinds of thing, "
+            "read the network with --two-mode (in Python, two_mode=True)."
+        )
     return dataclasses.replace(summary, sentence=sentence)
 
 
