@@ -65,6 +65,14 @@ def test_a_general_factor_is_no_offset_and_an_offset_is_no_factor(rng):
         assert as_correlations(wigner(200, rng) + 20 + np.diag(diagonal)) is None
 
 
+def test_correlations_less_the_identity_are_tested_as_correlations(rng):
+    whole = np.corrcoef(rng.standard_normal((100, 30)))
+    hollow = whole - np.eye(100)
+    assert hollow.diagonal().any()
+    found, expected = (hp.detect("spiked", each, rng=0, draws=39) for each in (hollow, whole))
+    assert found.p_value == expected.p_value
+
+
 def test_a_constant_variable_and_a_blank_diagonal_are_allowed(rng):
     table = rng.standard_normal((30, 100)) + 2 * rng.standard_normal(100)
     blank = np.corrcoef(table) - np.eye(30)

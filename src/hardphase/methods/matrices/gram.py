@@ -93,7 +93,9 @@ def as_correlations(
     if gram is False and samples is not None:
         raise InputError("Only a Gram matrix has samples. Leave out samples or gram=false.")
     stated, variances = bool(gram or samples), matrix.diagonal().astype(float)
-    hollow = not variances.any()
+    # Subtracting the identity leaves rounding errors, far below the other entries.
+    largest = np.abs(variances).max(initial=0)
+    hollow = not largest or (largest < 1e-6 and largest < 1e-3 * matrix.max())
     if hollow:
         variances = np.ones(len(matrix))
     entries = None if gram is False else _scaled(matrix, variances)
