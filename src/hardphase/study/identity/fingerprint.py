@@ -26,6 +26,7 @@ _ATOMS = (types.NoneType, bool, int, float, complex, str, bytes, PurePath)
 _CLASS_BOOKKEEPING = {
     *("__module__", "__dict__", "__weakref__", "__doc__", "__firstlineno__", "__slotnames__"),
     *("__annotations__", "__dataclass_fields__", "_abc_impl", "_annotations"),
+    *("__annotate_func__", "__annotations_cache__"),
 }
 
 
