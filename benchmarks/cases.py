@@ -376,6 +376,6 @@ CASES = [
           ("mixture", "{n:,} rows", {"n": (300, 10**4, 10**5), "dim": 20, "separation": 30}))),
     Case("waiting/first-solve", "a first `solve sbm`, with nothing compiled",
          inputs.settings, {"cold": (False, True, True)}, ours.first_solve, None, None,
-         "seconds <= 3.4", "the target is a third of the 10 s that 0.2.0 takes here", all_cores=True),
+         "seconds <= 3.4", "the target is a third of the 10 s of 0.2.0", all_cores=True),
 ]
 # fmt: on

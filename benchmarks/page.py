@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from benchmarks import results
-from benchmarks.cases import FAST
 
 DOCS = Path(__file__).parents[1] / "docs"
 #: The cases of the page's main table.
@@ -38,18 +37,11 @@ def losses(table: pd.DataFrame) -> str:
     """Missed targets, and the calls of 10 ms or more on which the peer is a tenth faster."""
     lost = table[~table.met | (table.ratio < 0.9) & (table.seconds >= 0.01)]
     rows = (
-        [
-            f"`{row['case']}`",
-            row["peer"],
-            results.speed(row),
-            results.quality(row) + f" (worst {row['worst']:.4g})" * ("worst " in row["target"]),
-            f"`{row['target']}`".replace(f"({FAST})", FAST).replace(FAST, "ratio >= 2"),
-            "met" if row["met"] else "missed",
-        ]
+        [f"`{row['case']}`", row["peer"], results.speed(row), results.quality(row)]
         for row in lost.to_dict("records")
     )
     count = f"Of {len(table)} cases, {table.met.sum()} meet their targets.\n\n"
-    return count + markdown("case, peer, faster by, quality (ours : peer's), target, verdict", rows)
+    return count + markdown("case, peer, faster by, quality (ours : peer's)", rows)
 
 
 def figure(table: pd.DataFrame) -> Figure:
