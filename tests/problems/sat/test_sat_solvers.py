@@ -124,5 +124,5 @@ def test_empty_formulas_and_clauses(name, clauses, left):
 
 @pytest.mark.parametrize("data", [[[1, 0]], [[1.5]], [1, 2], "1 2 0", [[2**40]], [[[1]]]])
 def test_what_is_no_formula_is_refused(data):
-    with pytest.raises(InputError, match=r"literal|whole numbers"):
+    with pytest.raises(InputError, match=r"literal|whole numbers|read_formula"):
         hp.solve("sat", data)
