@@ -52,14 +52,14 @@ class KernelDispatcher(CPUDispatcher):
 
 
 class _EntryLibrary(JITCodeLibrary):
-    def _optimize_functions(self, module: Any) -> None:
+    def add_ir_module(self, module: Any) -> None:
         # The wrapper unpacks each argument once a call, yet is often longer than the kernel.
         if module.name == "wrapper":
             for function in module.functions:
                 if not function.is_declaration:
-                    function.add_function_attribute("noinline")
-                    function.add_function_attribute("optnone")
-        super()._optimize_functions(module)
+                    function.attributes.add("noinline")
+                    function.attributes.add("optnone")
+        super().add_ir_module(module)
 
 
 class _CalleeLibrary(JITCodeLibrary):
