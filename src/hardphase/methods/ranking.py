@@ -8,6 +8,11 @@ def stable_order(keys: np.ndarray) -> np.ndarray:
     return keys.astype(np.min_scalar_type(keys.max(initial=0)), copy=False).argsort(kind="stable")
 
 
+def falling_order(keys: np.ndarray) -> np.ndarray:
+    """Like `stable_order`, from the largest down."""
+    return stable_order(keys.max(initial=0) - keys)
+
+
 def top_k(scores: np.ndarray, k: int) -> np.ndarray:
     """The positions of the k highest scores, in increasing order; ties go to the earlier."""
     if not 0 < k < len(scores):

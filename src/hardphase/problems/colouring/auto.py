@@ -13,6 +13,7 @@ from hardphase.data.graphs.convert import as_graph
 from hardphase.data.graphs.graph import Graph, SparseGraph
 from hardphase.methods.factor_graphs.bp import propagate
 from hardphase.methods.factor_graphs.local_search import Effort, usual_noise
+from hardphase.methods.ranking import falling_order
 from hardphase.problems.colouring.answers import Colours, conflicts, verified
 from hardphase.problems.colouring.bp import factor_graph
 from hardphase.problems.colouring.core import Core
@@ -68,7 +69,7 @@ def _least_colours(graph: SparseGraph, enough: int, deadline: Deadline) -> int:
     DSATUR finds any colouring with fewer than 3, unless it ran out of time.
     """
     largest, degrees = 2 if deadline.passed else 3, graph.degrees
-    for vertex in np.argsort(-degrees, kind="stable")[:50]:
+    for vertex in falling_order(degrees)[:50]:
         if largest >= enough or deadline.passed:
             break
         size, candidates = 1, graph.neighbours(vertex)

@@ -9,6 +9,7 @@ from hardphase.core.results import Result
 from hardphase.core.validation import Count, Positive
 from hardphase.data.graphs.convert import as_graph
 from hardphase.data.graphs.graph import Graph, SparseGraph
+from hardphase.methods.ranking import falling_order
 from hardphase.problems.colouring.answers import verified
 
 #: The ends of edges that one compiled call handles, on average, so that Ctrl-C is heard.
@@ -36,7 +37,7 @@ def dsatur(
 def saturation_colouring(graph: SparseGraph, colours: int | None, deadline: Deadline) -> np.ndarray:
     """Each vertex's colour."""
     n, colours = graph.n, min(colours or graph.n, graph.n)
-    labels, order = np.full(n, -1, np.int32), np.argsort(-graph.degrees, kind="stable")
+    labels, order = np.full(n, -1, np.int32), falling_order(graph.degrees)
     # A tournament of keys: node i holds the larger of 2 i and 2 i + 1, and v has the leaf n + v.
     tree, level = np.zeros(2 * n, np.int64), n
     tree[n + order] = np.arange(n)[::-1]

@@ -10,7 +10,7 @@ from hardphase.core.validation import Positive
 from hardphase.data.formula import Formula, as_parity_formula
 from hardphase.methods.factor_graphs.formulas import verified
 from hardphase.methods.factor_graphs.local_search import occurrences
-from hardphase.methods.ranking import stable_order
+from hardphase.methods.ranking import falling_order
 from hardphase.problems.xorsat import elimination_kernels as kernels
 from hardphase.problems.xorsat.equations import Equations, Order, equations_of, peel, substitute
 
@@ -48,7 +48,7 @@ def _triangulated(
     system: Equations, leaves: Order, degrees: np.ndarray
 ) -> tuple[Order, np.ndarray, np.ndarray]:
     """In the core: the equations that solve for a variable, the free variables, and the rest."""
-    commonest = stable_order(degrees.max(initial=0) - degrees)[: np.count_nonzero(degrees)]
+    commonest = falling_order(degrees)[: np.count_nonzero(degrees)]
     unknowns, known = np.diff(system.starts), np.zeros(system.n, bool)
     unknowns[leaves.equations] = 2**31  # So these are never taken up.
     work = np.zeros((6, max(system.n, len(unknowns)) + 1), np.uint32)

@@ -9,7 +9,7 @@ from hardphase._runtime.threads import in_parallel, thread_count
 from hardphase.core.calling import algorithm
 from hardphase.core.results import Result
 from hardphase.core.validation import Count, Natural, Positive, Probability
-from hardphase.methods.ranking import top_k
+from hardphase.methods.ranking import falling_order, top_k
 from hardphase.problems.clique.algorithms.amp import amp_scores
 from hardphase.problems.clique.graphs import CliqueGraph, as_clique_graph, background_density
 from hardphase.problems.clique.rounding import (
@@ -57,7 +57,7 @@ def amp_guess(
     density = background_density(graph, k, p)
     best = clean_up(graph, amp_scores(graph, max(k, 1), density, 2 * steps, deadline)[0], k)
     degrees = graph.degrees
-    guesses = np.argsort(-degrees, kind="stable")[: budget or (None if time_limit else 200)]
+    guesses = falling_order(degrees)[: budget or (None if time_limit else 200)]
     guess = functools.partial(guessed_clique, graph, k=k, p=density, steps=steps, deadline=deadline)
     together = thread_count() if graph.n * density >= _SHARED_FROM else 1
     for first in range(0, len(guesses), together):

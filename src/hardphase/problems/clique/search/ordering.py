@@ -10,6 +10,7 @@ from numpy import uint32, uint64
 from hardphase._runtime.jit import kernel
 from hardphase._runtime.limits import Deadline, require_memory
 from hardphase.data.graphs.graph import Graph
+from hardphase.methods.ranking import falling_order
 from hardphase.problems.clique.graphs import CliqueGraph
 
 #: A slice visits so many vertices and ends of edges.
@@ -54,7 +55,7 @@ class Ordering:
         """
         require_memory(12 * graph.edge_count + 64 * graph.n, "The exact search of this graph")
         degrees = graph.degrees
-        vertices = _by_falling(degrees)[: np.count_nonzero(degrees >= size)]
+        vertices = falling_order(degrees)[: np.count_nonzero(degrees >= size)].astype(np.int32)
         core = np.sort(vertices[:_CORE])
         peeled = _smallest_last(graph if len(core) == graph.n else graph.subgraph(core), deadline)
         if peeled is None:
@@ -84,18 +85,12 @@ class Ordering:
 
 def _smallest_last(graph: Graph, deadline: Deadline) -> np.ndarray | None:
     degrees = graph.degrees.astype(np.int32)
-    vertices = _by_falling(degrees)
+    vertices = falling_order(degrees).astype(np.int32)
     ends = np.bincount(degrees)[::-1].cumsum()[::-1].astype(np.int32)
     peel = functools.partial(
         _peel, *_lists_of(graph), vertices, _positions_of(vertices, graph.n), ends, degrees
     )
     return vertices if _in_slices(peel, graph.n, deadline) else None
-
-
-def _by_falling(degrees: np.ndarray) -> np.ndarray:
-    # NumPy sorts narrow integers in linear time.
-    keys = (degrees.max() - degrees).astype(np.min_scalar_type(degrees.max()))
-    return keys.argsort(kind="stable").astype(np.int32)
 
 
 def _positions_of(vertices: np.ndarray, n: int) -> np.ndarray:
