@@ -23,7 +23,7 @@ from numba.core import types
 from numba.core.registry import cpu_target
 
 from hardphase._runtime.limits import work_clock
-from hardphase._runtime.threads import thread_count
+from hardphase._runtime.threads import ONE_THREAD, thread_count
 
 FILE = Path(__file__).with_name("first_calls.json")
 #: A helper needs half a second to start, and a list takes a few seconds in all.
@@ -92,7 +92,7 @@ def _supervise(waiting: Iterator[tuple[str, Future[bool]]]) -> None:
     """Hand jobs to one helper until they run out, or it fails."""
     command = sys.executable, "-P", "-m", __name__
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-    alone = os.environ | {"HARDPHASE_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    alone = os.environ | ONE_THREAD
     with (
         contextlib.suppress(OSError),
         subprocess.Popen(command, **pipes, stderr=subprocess.DEVNULL, env=alone) as helper,

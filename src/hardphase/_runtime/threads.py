@@ -15,6 +15,18 @@ from hardphase.errors import InputError
 T = TypeVar("T")
 R = TypeVar("R")
 
+#: The environment that keeps a child process, and every library in it, to one core.
+ONE_THREAD = dict.fromkeys(
+    (
+        "HARDPHASE_THREADS",
+        "NUMBA_NUM_THREADS",
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "VECLIB_MAXIMUM_THREADS",
+    ),
+    "1",
+)
 _THREAD_NAME = "hardphase-kernel"
 _LIMITING = threading.Lock()
 _open_limits: list[Any] = []

@@ -11,22 +11,12 @@ import time
 from pathlib import Path
 from typing import Any
 
+from hardphase._runtime.threads import ONE_THREAD
 from hardphase.errors import InputError
 from hardphase.study.execution.packing import PackedPlan
 from hardphase.study.execution.plan import Job, JobOutcome, Row
 from hardphase.study.execution.processes import end_family, resident_bytes
 
-ONE_THREAD = dict.fromkeys(
-    (
-        "HARDPHASE_THREADS",
-        "NUMBA_NUM_THREADS",
-        "OMP_NUM_THREADS",
-        "OPENBLAS_NUM_THREADS",
-        "MKL_NUM_THREADS",
-        "VECLIB_MAXIMUM_THREADS",
-    ),
-    "1",
-)
 _PIPE_ERRORS = (EOFError, OSError, pickle.UnpicklingError)
 _WORKER = "from hardphase.study.execution.worker import main; main()"
 
