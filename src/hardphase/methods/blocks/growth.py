@@ -5,10 +5,17 @@ import math
 import numpy as np
 
 from hardphase._runtime.jit import kernel
+from hardphase.errors import InputError
 from hardphase.methods.matrices.moments import Moments, off_diagonal_moments
 from hardphase.methods.ranking import top_k
 
 CLEAN_UP_ROUNDS = 30
+
+
+def require_size(matrix: np.ndarray, size: int, name: str = "k") -> None:
+    """Refuse a support that is not smaller than the matrix."""
+    if size >= len(matrix):
+        raise InputError(f"{name} must be below the number of rows, {len(matrix)}, not {size}.")
 
 
 def block_sum(matrix: np.ndarray, support: np.ndarray) -> float:

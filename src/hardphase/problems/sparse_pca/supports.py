@@ -3,15 +3,8 @@
 import numpy as np
 
 from hardphase.core.results import Result, Status
-from hardphase.errors import InputError
 from hardphase.methods.blocks import growth
 from hardphase.methods.ranking import top_k
-
-
-def require_size(matrix: np.ndarray, size: int, name: str = "k") -> None:
-    """Refuse a support that is not smaller than the matrix."""
-    if size >= len(matrix):
-        raise InputError(f"{name} must be below the number of rows, {len(matrix)}, not {size}.")
 
 
 def found(matrix: np.ndarray, members: np.ndarray, status: Status = "ok", **more: float) -> Result:

@@ -8,7 +8,7 @@ from hardphase.core.results import Result, Status
 from hardphase.core.validation import Count, NonNegative, Positive, Rng
 from hardphase.data.operator import as_dense_symmetric
 from hardphase.errors import InputError
-from hardphase.methods.blocks.growth import block_sum, boost
+from hardphase.methods.blocks.growth import block_sum, boost, require_size
 from hardphase.methods.blocks.recovery import find_block
 from hardphase.methods.blocks.rounding import settle
 from hardphase.methods.linalg.products import standardise
@@ -16,7 +16,7 @@ from hardphase.methods.matrices.moments import residual_noise
 from hardphase.methods.matrices.noise import equalise
 from hardphase.problems.sparse_pca.algorithms.metropolis import metropolis
 from hardphase.problems.sparse_pca.algorithms.truncated_power import best_of_starts
-from hardphase.problems.sparse_pca.supports import found, require_size
+from hardphase.problems.sparse_pca.supports import found
 
 _MOST_STEPS = 3 * 10**6
 

@@ -10,9 +10,9 @@ from hardphase.core.results import Result
 from hardphase.core.validation import LARGEST_INTEGER, Count, NonNegative, Positive, Rng
 from hardphase.data.operator import as_dense_symmetric
 from hardphase.methods import chains
-from hardphase.methods.blocks.growth import boost
+from hardphase.methods.blocks.growth import boost, require_size
 from hardphase.methods.matrices.moments import off_diagonal_moments
-from hardphase.problems.sparse_pca.supports import found, require_size
+from hardphase.problems.sparse_pca.supports import found
 from hardphase.problems.sparse_pca.wells import condensation_beta
 
 _USUAL_STEPS = 10**7

@@ -7,9 +7,10 @@ from hardphase.core.calling import algorithm
 from hardphase.core.results import Result
 from hardphase.core.validation import Count, Positive, Rng
 from hardphase.data.operator import as_dense_symmetric
+from hardphase.methods.blocks.growth import require_size
 from hardphase.methods.blocks.scores import spectral_scores
 from hardphase.methods.linalg.products import standardise
-from hardphase.problems.sparse_pca.supports import from_scores, require_size
+from hardphase.problems.sparse_pca.supports import from_scores
 
 
 @algorithm(as_dense_symmetric, answer="rows")

@@ -9,9 +9,9 @@ from hardphase.core.calling import algorithm
 from hardphase.core.results import Result, Status
 from hardphase.core.validation import Count, NonNegative, Positive
 from hardphase.data.operator import as_dense_symmetric
-from hardphase.methods.blocks.growth import block_sum, boost
+from hardphase.methods.blocks.growth import block_sum, boost, require_size
 from hardphase.methods.blocks.search import best_support
-from hardphase.problems.sparse_pca.supports import found, require_size
+from hardphase.problems.sparse_pca.supports import found
 
 #: The default budget of the exhaustive search is this many row entries.
 _USUAL_ENTRIES = 5 * 10**8

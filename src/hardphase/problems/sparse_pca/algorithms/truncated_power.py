@@ -10,9 +10,10 @@ from hardphase.core.results import Result
 from hardphase.core.validation import Count, Natural, Positive
 from hardphase.data.operator import as_dense_symmetric
 from hardphase.methods.blocks import growth
+from hardphase.methods.blocks.growth import require_size
 from hardphase.methods.blocks.rounding import largest_pairs
 from hardphase.methods.linalg.products import Standardised, standardise
-from hardphase.problems.sparse_pca.supports import found, require_size
+from hardphase.problems.sparse_pca.supports import found
 
 SEED_PAIRS = 50
 

@@ -8,7 +8,7 @@ from hardphase.core.results import Result, Status
 from hardphase.core.validation import Count, Positive, Probability, Rng
 from hardphase.data.operator import as_dense_symmetric
 from hardphase.errors import InputError
-from hardphase.methods.blocks.growth import block_sum, truncated_power
+from hardphase.methods.blocks.growth import block_sum, require_size, truncated_power
 from hardphase.methods.blocks.recovery import find_block
 from hardphase.methods.blocks.rounding import describe
 from hardphase.methods.blocks.search import DEFAULT_NODES, best_support
@@ -32,8 +32,8 @@ def exact(
     and `optimal` says whether the search ended within its `budget` of nodes.
     """
     deadline = Deadline(time_limit)
-    if k is not None and k >= len(matrix):
-        raise InputError(f"k must be below the number of rows, {len(matrix)}, not {k}.")
+    if k is not None:
+        require_size(matrix, k)
     share = rho if k is None else k / len(matrix)
     guess = find_block(standardise(matrix), share, np.random.default_rng(rng), deadline).answer
     if k is None and not len(guess):
