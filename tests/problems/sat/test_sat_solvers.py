@@ -122,7 +122,14 @@ def test_empty_formulas_and_clauses(name, clauses, left):
     assert hp.solve("sat", clauses, algorithm=name).metrics["violated"] == left
 
 
-@pytest.mark.parametrize("data", [[[1, 0]], [[1.5]], [1, 2], "1 2 0", [[2**40]], [[[1]]]])
+@pytest.mark.parametrize("data", [[[1, 0]], [[1.5]], [1, 2], [[2**40]], [[[1]]]])
 def test_what_is_no_formula_is_refused(data):
-    with pytest.raises(InputError, match=r"literal|whole numbers|read_formula"):
+    with pytest.raises(InputError, match=r"literal|whole numbers"):
         hp.solve("sat", data)
+
+
+def test_text_is_no_formula():
+    with pytest.raises(InputError, match="read_formula"):
+        hp.solve("sat", "1 2 0")
+    with pytest.raises(InputError, match=r"literal|whole numbers"):
+        hp.sat.auto("1 2 0")
